@@ -38,6 +38,14 @@ func (t DType) Size() int { return dtypes[t].size }
 // Real returns the type of an element's real part.
 func (t DType) Real() DType { return dtypes[t].real }
 
+// Complex returns the complex type with the precision of t.
+func (t DType) Complex() DType {
+	if t.Real() == F32 {
+		return C64
+	}
+	return C128
+}
+
 // IsComplex reports whether an element is a pair of reals.
 func (t DType) IsComplex() bool { return t.Real() != t }
 

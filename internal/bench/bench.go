@@ -144,7 +144,7 @@ func (c Config) batch(matrixBytes int) int {
 
 // shape returns the element type and the shape of an operand.
 func (c Cell) shape(operand op.Operand) (array.DType, array.Shape) {
-	rows, cols := operand.Form.Dims(c.N, 1, 0)
+	rows, cols := operand.Form.Dims(op.Order(c.N, 1), 0)
 	return operand.Form.DType(c.DType), array.Shape{Count: c.Batch, Rows: rows, Cols: cols}
 }
 

@@ -88,7 +88,7 @@ func (c call) operands(samples []*sample) []*buffer {
 		return operands[len(operands)-1]
 	}
 	shapeOf := func(o op.Operand, count int) array.Shape {
-		rows, cols := o.Form.Dims(c.n, c.rhs, c.opts)
+		rows, cols := o.Form.Dims(op.Order(c.n, c.rhs), c.opts)
 		return array.Shape{Count: count, Rows: rows, Cols: cols}
 	}
 	for i, in := range c.op.Inputs {

@@ -131,7 +131,7 @@ func (p problem) String() string {
 	if p.hasSides() {
 		words = append(words, fmt.Sprintf("rhs=%d", p.rhs))
 	}
-	for bit, name := range []string{"upper", "right", "transpose", "conjugate", "unit-diagonal", "rcond", "reproducible"} {
+	for bit, name := range []string{"upper", "right", "transpose", "conjugate", "unit-diagonal", "rcond", "left", "reproducible"} {
 		if p.opts.Has(1 << bit) {
 			words = append(words, name)
 		}

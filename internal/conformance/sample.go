@@ -145,7 +145,7 @@ func (s *sampler) inputsFor(a matrix) []matrix {
 		inputs = []matrix{lu, pivots}
 	}
 	if s.hasSides() {
-		inputs = append(inputs, s.Normal(op.Sides.Dims(s.n, s.rhs, s.opts)))
+		inputs = append(inputs, s.Normal(op.Sides.Dims(op.Order(s.n, s.rhs), s.opts)))
 	}
 	return inputs
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // optionNames follows the bits of op.Options.
-var optionNames = [...]string{"upper", "right", "transpose", "conjugate", "unit diagonal", "rcond", "reproducible"}
+var optionNames = [...]string{"upper", "right", "transpose", "conjugate", "unit diagonal", "rcond", "left", "reproducible"}
 
 // takeInputs acquires and checks the inputs, and derives the job's sizes from them.
 func (j *job) takeInputs(c *Call) error {

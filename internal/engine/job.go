@@ -91,7 +91,7 @@ func (t *task) want(i int) (array.DType, array.Shape) {
 		return array.I32, array.Shape{Count: t.count, Rows: 1, Cols: 1}
 	}
 	form := t.op.Operand(i).Form
-	rows, cols := form.Dims(t.n, t.rhs, t.options)
+	rows, cols := form.Dims(op.Order(t.n, t.rhs), t.options)
 	return form.DType(t.dtype), array.Shape{Count: t.count, Rows: rows, Cols: cols}
 }
 

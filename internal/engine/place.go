@@ -6,6 +6,7 @@ import (
 
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/device/cuda"
+	"github.com/manymat/manymat/internal/op"
 )
 
 // The cost model, in seconds, bytes and floating-point operations. It only has to be right within a
@@ -40,7 +41,7 @@ func (t *task) flopsAndBytes() (flops, bytes float64) {
 	for i := range t.operands {
 		bytes += float64(t.views[i].matrixBytes())
 	}
-	return t.op.Flops(t.dtype, t.n, t.rhs), bytes
+	return t.op.Flops(t.dtype, op.Order(t.n, t.rhs)), bytes
 }
 
 // coreTime returns the time for one matrix on one core of d.

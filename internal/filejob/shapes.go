@@ -36,7 +36,7 @@ func (g geometry) item(form op.Form) matfile.Shape {
 	case form == op.Pivots || form == op.Sides && g.vector:
 		return matfile.Shape{g.n}
 	}
-	rows, cols := form.Dims(g.n, g.sides, g.options)
+	rows, cols := form.Dims(op.Order(g.n, g.sides), g.options)
 	return matfile.Shape{rows, cols}
 }
 
@@ -149,7 +149,7 @@ func (g geometry) view(a matfile.Named, form op.Form) (operand, error) {
 		a.Array, stride = packed, item.Len()
 	}
 
-	rows, cols := form.Dims(g.n, g.sides, g.options)
+	rows, cols := form.Dims(op.Order(g.n, g.sides), g.options)
 	layout := array.RowMajor(array.Shape{Count: g.batch.Len(), Rows: rows, Cols: cols})
 	if layout.Count > 1 {
 		layout.Batch = stride

@@ -151,13 +151,10 @@ func (b *Builder) LimitRegisters(n int) { b.p.Registers = n }
 // AllowPairs sets Program.Pairable.
 func (b *Builder) AllowPairs() { b.p.Pairable = true }
 
-// Reserve makes the shared or the private array at least the given size.
+// Reserve makes the program's WorkBytes, SharedBytes or PrivateBytes at least the given size.
 func (b *Builder) Reserve(s Space, bytes int) {
-	if s == Shared {
-		b.p.SharedBytes = max(b.p.SharedBytes, bytes)
-	} else {
-		b.p.PrivateBytes = max(b.p.PrivateBytes, bytes)
-	}
+	size := [...]*int{Global: &b.p.WorkBytes, Shared: &b.p.SharedBytes, Private: &b.p.PrivateBytes}[s]
+	*size = max(*size, bytes)
 }
 
 // Load reads count consecutive elements as values of type t. It fills in m.Values.

@@ -132,6 +132,9 @@ type Program struct {
 	Lanes, Items int
 	// SharedBytes is per block and PrivateBytes per lane.
 	SharedBytes, PrivateBytes int
+	// WorkBytes is the global memory that each item of a block, live or not, needs as scratch. It is a
+	// multiple of 16. Which buffer that is, the program and its caller agree.
+	WorkBytes int
 	// Registers, unless 0, asks a GPU to spend at most that many 32-bit registers on a lane.
 	Registers int
 	// Pairable invites a CPU to use Pair. It promises that an item's results do not depend on which other

@@ -89,7 +89,7 @@ func (r Request) bind() (op.Spec, tile.Target) {
 	layouts := make([]array.Layout, operands)
 	for i := range layouts {
 		const several = 2
-		rows, cols := r.Op.Operand(i).Form.Dims(r.N, r.Sides, r.Options)
+		rows, cols := r.Op.Operand(i).Form.Dims(op.Order(r.N, r.Sides), r.Options)
 		layouts[i] = array.RowMajor(array.Shape{Count: several, Rows: rows, Cols: cols})
 		if r.ColumnMajor {
 			layouts[i].Row, layouts[i].Col = 1, rows

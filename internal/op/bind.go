@@ -7,17 +7,17 @@ import (
 )
 
 // Bind returns the kernel for a call and fills in its strides and sizes in args. The layouts are those
-// of the inputs, the outputs and rcond, in that order; the caller has checked their shapes, none is
+// of the inputs and the outputs; the caller has checked their shapes, none is
 // empty but perhaps in its number of right-hand sides, and a broadcast input has a batch stride of 0.
 // The caller sets args.Count, every buffer's Addr, and what the report needs. Bind does not allocate.
 //
 // An output may be the very memory of an input of its form, in the same layout.
 func (o *Operation) Bind(t array.DType, opts Options, report tile.Report, layouts []array.Layout, args *ir.Args) Spec {
 	opts, transposeSquare, transposeSides := o.canonical(t, opts)
-	spec := Spec{Op: o, DType: t, N: layouts[0].Rows, Options: opts, Report: report}
+	spec := Spec{Op: o, DType: t, Size: Size{M: layouts[0].Rows, N: layouts[0].Cols}, Options: opts, Report: report}
 	for i, l := range layouts {
 		form := o.Operand(i).Form
-		if form == Square && transposeSquare || form == Sides && transposeSides {
+		if form == Square && transposeSquare && (i < len(o.Inputs) || !o.Hermitian) || form == Sides && transposeSides {
 			l = l.Transposed()
 		}
 		if form == Sides {
@@ -33,25 +33,14 @@ func (o *Operation) Bind(t array.DType, opts Options, report tile.Report, layout
 	return spec
 }
 
-// Operand returns operand i of a call: an input, an output or rcond.
-func (o *Operation) Operand(i int) Operand {
-	switch in := len(o.Inputs); {
-	case i < in:
-		return o.Inputs[i]
-	case i < in+len(o.Outputs):
-		return o.Outputs[i-in]
-	}
-	return RCondOperand
-}
-
 // canonical turns the options that only rename elements into transposed views, so that one kernel
 // serves them all.
 func (o *Operation) canonical(t array.DType, opts Options) (rest Options, transposeSquare, transposeSides bool) {
-	if o.Definite {
+	if o.Definite || o.Hermitian {
 		// The transpose of an upper triangle is the lower triangle of conj(A). Factors and inverses
-		// of that come out right when they are transposed back; a solution needs A itself.
+		// of that come out right when they are transposed back; a solution or an eigenvector needs A itself.
 		transposeSquare = opts.Has(Upper)
-		if transposeSquare && len(o.Inputs) > 1 {
+		if transposeSquare && (len(o.Inputs) > 1 || o.Hermitian) {
 			opts |= Conjugate
 		}
 		opts &^= Upper

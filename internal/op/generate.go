@@ -18,13 +18,9 @@ func (s Spec) Generate(t tile.Target, p tile.Plan) (*ir.Program, error) {
 
 func (s Spec) write(k *tile.Kernel) {
 	j := &job{Kernel: k, options: s.Options}
-	count := len(s.Op.Inputs) + len(s.Op.Outputs)
-	if s.Options.Has(RCond) {
-		count++
-	}
-	for i := range count {
+	for i := range s.Op.Operands(s.Options) {
 		form := s.Op.Operand(i).Form
-		rows, cols := form.Dims(s.N, s.Sides, s.Options)
+		rows, cols := form.Dims(s.Size, s.Options)
 		if i < len(s.Op.Inputs) {
 			j.in = append(j.in, j.Input(i, s.Storage[i], form.DType(s.DType), rows, cols))
 		} else {

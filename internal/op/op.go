@@ -6,22 +6,31 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
-// MaxOrder is the largest order of a matrix.
-const MaxOrder = 128
+const (
+	// MaxOrder is the largest order of a square matrix, and the largest shorter side of any other.
+	MaxOrder = 128
+	// MaxSide is the largest longer side of a matrix that need not be square.
+	MaxSide = 1024
+)
 
 // Operation is one row of the table.
 type Operation struct {
 	Name    string
 	Summary string // one line for help texts
 	LAPACK  string // the nearest routines, if any
-	// Inputs[0] is always the n×n matrix that sets the order and the element type.
+	// Inputs[0] is always the matrix that sets the Size and the element type.
 	Inputs, Outputs []Operand
 	// Accepts holds the options that apply, besides Reproducible.
 	Accepts Options
 	// Definite says that Inputs[0] is positive definite, or the Cholesky factor of such a matrix.
 	Definite bool
+	// Hermitian says that all inputs are Hermitian matrices, each given by one triangle.
+	Hermitian bool
+	// Generalized, unless nil, is the operation that takes a positive definite B as a second input.
+	Generalized *Operation
 
-	// cubic·n³ + square·n²·rhs is the count of real floating-point operations, to leading order.
+	// cubic·n³ + square·n²·k is the count of real floating-point operations, to leading order. Here k is
+	// the number of right-hand sides, or the longer side of a Rectangle whose shorter is n.
 	cubic, square float64
 	family        family
 	build         func(*job)
@@ -36,13 +45,19 @@ type Operand struct {
 // Form gives an operand's shape and element type, in terms of the call's.
 type Form uint8
 
-// The forms.
+// The forms, for a first input of m×n, where k is the smaller of the two.
 const (
-	Square     Form = iota // n×n
-	Sides                  // n×rhs, or rhs×n with the option Right
-	Pivots                 // n×1 of int32
-	Number                 // 1×1
-	RealNumber             // 1×1, real also when the call is complex
+	Square        Form = iota // n×n
+	Sides                     // n×rhs, or rhs×n with the option Right
+	Pivots                    // n×1 of int32
+	Number                    // 1×1
+	RealNumber                // 1×1, real also when the call is complex
+	Rectangle                 // m×n
+	Tall                      // m×k
+	Wide                      // k×n
+	RealValues                // k×1, real also when the call is complex
+	ComplexValues             // n×1, complex also when the call is real
+	ComplexSquare             // n×n, complex also when the call is real
 )
 
 // DType returns the operand's element type in a call on elements of type t.
@@ -50,26 +65,45 @@ func (f Form) DType(t array.DType) array.DType {
 	switch f {
 	case Pivots:
 		return array.I32
-	case RealNumber:
+	case RealNumber, RealValues:
 		return t.Real()
+	case ComplexValues, ComplexSquare:
+		return t.Complex()
 	default:
 		return t
 	}
 }
 
+// Size holds the numbers from which the shapes of all operands follow.
+type Size struct {
+	M, N  int // the rows and columns of the first input
+	Sides int // the number of right-hand sides
+}
+
+// Order returns the Size of a call on square matrices.
+func Order(n, sides int) Size { return Size{n, n, sides} }
+
 // Dims returns the size of one of the operand's matrices.
-func (f Form) Dims(n, rhs int, opts Options) (rows, cols int) {
-	switch {
-	case f == Square:
-		return n, n
-	case f == Sides && opts.Has(Right):
-		return rhs, n
-	case f == Sides:
-		return n, rhs
-	case f == Pivots:
-		return n, 1
+func (f Form) Dims(s Size, opts Options) (rows, cols int) {
+	switch k := min(s.M, s.N); f {
+	case Square, ComplexSquare:
+		return s.N, s.N
+	case Sides:
+		if opts.Has(Right) {
+			return s.Sides, s.N
+		}
+		return s.N, s.Sides
+	case Pivots, RealValues, ComplexValues:
+		return k, 1
+	case Rectangle:
+		return s.M, s.N
+	case Tall:
+		return s.M, k
+	case Wide:
+		return k, s.N
+	default:
+		return 1, 1
 	}
-	return 1, 1
 }
 
 // Options is a set of variations on an operation.
@@ -83,19 +117,47 @@ const (
 	Conjugate                        // use the complex conjugate of A
 	UnitDiagonal                     // take the diagonal of A as ones, without reading it
 	RCond                            // append the output RCondOperand
+	Left                             // append the output LeftOperand
 	Reproducible                     // give the same bits on every device
 )
 
 // Has reports whether o includes all of want.
 func (o Options) Has(want Options) bool { return o&want == want }
 
-// RCondOperand is the output that the option RCond adds after the others.
-var RCondOperand = Operand{"rcond", RealNumber}
+// The outputs that the options RCond and Left add after the others. No operation accepts both.
+var (
+	RCondOperand = Operand{"rcond", RealNumber}
+	LeftOperand  = Operand{"left", ComplexSquare}
+)
+
+// Operands returns the number of inputs and outputs of a call with the given options.
+func (o *Operation) Operands(opts Options) int {
+	if opts&(RCond|Left) != 0 {
+		return len(o.Inputs) + len(o.Outputs) + 1
+	}
+	return len(o.Inputs) + len(o.Outputs)
+}
+
+// Operand returns operand i of a call: an input, an output, or the output that an option adds.
+func (o *Operation) Operand(i int) Operand {
+	switch in := len(o.Inputs); {
+	case i < in:
+		return o.Inputs[i]
+	case i < in+len(o.Outputs):
+		return o.Outputs[i-in]
+	case o.Accepts.Has(Left):
+		return LeftOperand
+	}
+	return RCondOperand
+}
 
 // Flops returns the real floating-point operations for one matrix, to leading order.
-func (o *Operation) Flops(t array.DType, n, rhs int) float64 {
-	order := float64(n)
-	flops := (o.cubic*order + o.square*float64(rhs)) * order * order
+func (o *Operation) Flops(t array.DType, s Size) float64 {
+	n, k := float64(min(s.M, s.N)), s.Sides
+	if o.Inputs[0].Form == Rectangle {
+		k = max(s.M, s.N)
+	}
+	flops := (o.cubic*n + o.square*float64(k)) * n * n
 	if t.IsComplex() {
 		return 4 * flops
 	}
@@ -106,9 +168,8 @@ func (o *Operation) Flops(t array.DType, n, rhs int) float64 {
 type Spec struct {
 	Op    *Operation
 	DType array.DType
-	N     int
-	// Sides is the number of right-hand sides, or ManySides.
-	Sides   int
+	// Size may have ManySides.
+	Size
 	Options Options
 	Storage [tile.MaxOperands]tile.Storage
 	Report  tile.Report

@@ -35,7 +35,7 @@ func newProblem(o *op.Operation, t array.DType, opts op.Options, n, rhs int, col
 		operands++
 	}
 	for i := range operands {
-		rows, cols := o.Operand(i).Form.Dims(n, rhs, opts)
+		rows, cols := o.Operand(i).Form.Dims(op.Order(n, rhs), opts)
 		l := array.RowMajor(array.Shape{Count: count, Rows: rows, Cols: cols})
 		if columnMajor {
 			l = array.RowMajor(array.Shape{Count: count, Rows: cols, Cols: rows}).Transposed()

@@ -8,6 +8,13 @@ var (
 	pivots   = Operand{"pivots", Pivots}
 	inverse  = Operand{"x", Square}
 	solution = Operand{"x", Sides}
+
+	inRectangle    = Operand{"a", Rectangle}
+	metric         = Operand{"b", Square}
+	realValues     = Operand{"values", RealValues}
+	complexValues  = Operand{"values", ComplexValues}
+	vectors        = Operand{"vectors", Square}
+	singularValues = Operand{"s", RealValues}
 )
 
 // The operations.
@@ -72,6 +79,51 @@ var (
 		Inputs: []Operand{inA, inB}, Outputs: []Operand{solution},
 		Accepts: Upper | Right | Transpose | Conjugate | UnitDiagonal,
 		square:  1, family: cholesky, build: triSolve,
+	}
+	Eigh = &Operation{
+		Name: "eigh", Summary: "Compute eigenvalues and eigenvectors of Hermitian matrices", LAPACK: "heev",
+		Inputs: []Operand{inA}, Outputs: []Operand{realValues, vectors}, Accepts: Upper, Hermitian: true,
+		Generalized: GenEigh, cubic: 9,
+	}
+	EigValsH = &Operation{
+		Name: "eigvalsh", Summary: "Compute eigenvalues of Hermitian matrices", LAPACK: "heev",
+		Inputs: []Operand{inA}, Outputs: []Operand{realValues}, Accepts: Upper, Hermitian: true,
+		Generalized: GenEigValsH, cubic: 4.0 / 3,
+	}
+	GenEigh = &Operation{
+		Name: "geneigh", Summary: "Solve A·x = λ·B·x for Hermitian A and positive definite B", LAPACK: "hegv",
+		Inputs: []Operand{inA, metric}, Outputs: []Operand{realValues, vectors}, Accepts: Upper, Hermitian: true,
+		cubic: 9 + 7.0/3,
+	}
+	GenEigValsH = &Operation{
+		Name: "geneigvalsh", Summary: "Compute the λ of A·x = λ·B·x for Hermitian A and positive definite B", LAPACK: "hegv",
+		Inputs: []Operand{inA, metric}, Outputs: []Operand{realValues}, Accepts: Upper, Hermitian: true,
+		cubic: 8.0 / 3,
+	}
+	Eig = &Operation{
+		Name: "eig", Summary: "Compute eigenvalues and eigenvectors of general matrices", LAPACK: "geev",
+		Inputs: []Operand{inA}, Outputs: []Operand{complexValues, {"vectors", ComplexSquare}}, Accepts: Left,
+		cubic: 26,
+	}
+	EigVals = &Operation{
+		Name: "eigvals", Summary: "Compute eigenvalues of general matrices", LAPACK: "geev",
+		Inputs: []Operand{inA}, Outputs: []Operand{complexValues},
+		cubic: 10,
+	}
+	Schur = &Operation{
+		Name: "schur", Summary: "Factor A = Z·T·Zᴴ with unitary Z and (block) triangular T", LAPACK: "gees",
+		Inputs: []Operand{inA}, Outputs: []Operand{{"t", Square}, {"z", Square}},
+		cubic: 25,
+	}
+	SVD = &Operation{
+		Name: "svd", Summary: "Factor A = U·S·Vᴴ, the singular value decomposition", LAPACK: "gesvd",
+		Inputs: []Operand{inRectangle}, Outputs: []Operand{{"u", Tall}, singularValues, {"vh", Wide}},
+		cubic: 8, square: 14,
+	}
+	SVDVals = &Operation{
+		Name: "svdvals", Summary: "Compute singular values", LAPACK: "gesvd",
+		Inputs: []Operand{inRectangle}, Outputs: []Operand{singularValues},
+		cubic: -4.0 / 3, square: 4,
 	}
 )
 

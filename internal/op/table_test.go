@@ -44,7 +44,7 @@ func TestUsualPlansAreValid(t *testing.T) {
 func TestPlansSurviveAsText(t *testing.T) {
 	for _, target := range []tile.Target{gpu, avx2} {
 		for _, n := range []int{3, 20, 128} {
-			for _, plan := range (op.Spec{Op: op.Inv, DType: array.F32, N: n}).Candidates(target) {
+			for _, plan := range (op.Spec{Op: op.Inv, DType: array.F32, Size: op.Order(n, 0)}).Candidates(target) {
 				if parsed, err := tile.ParsePlan(plan.String()); err != nil || parsed != plan {
 					t.Errorf("%+v came back from %q as %+v (error: %v)", plan, plan, parsed, err)
 				}
@@ -59,7 +59,7 @@ func TestPlansSurviveAsText(t *testing.T) {
 }
 
 func TestImpossiblePlansAreRefused(t *testing.T) {
-	s := op.Spec{Op: op.Inv, DType: array.F64, N: 4}
+	s := op.Spec{Op: op.Inv, DType: array.F64, Size: op.Order(4, 0)}
 	for text, target := range map[string]tile.Target{
 		"3x1": gpu, "2x4": gpu, "64x1": gpu, "1x1+shared": gpu, "2x1+panel2+strip2": gpu,
 		"2x1": avx2, "1x1+stage": avx2, "1x1+panel2": avx2,
@@ -77,7 +77,7 @@ func TestImpossiblePlansAreRefused(t *testing.T) {
 // TestCrowdedKernelsClaimAllRegisters covers the orders at which c128 outgrows the register file.
 func TestCrowdedKernelsClaimAllRegisters(t *testing.T) {
 	for n, want := range map[int]int{112: 0, 113: 256, 128: 256} {
-		p, err := op.Spec{Op: op.Inv, DType: array.C128, N: n, Report: tile.Log}.Generate(gpu, tile.Plan{Rows: 16, Cols: 16})
+		p, err := op.Spec{Op: op.Inv, DType: array.C128, Size: op.Order(n, 0), Report: tile.Log}.Generate(gpu, tile.Plan{Rows: 16, Cols: 16})
 		if err != nil {
 			t.Fatal(err)
 		}

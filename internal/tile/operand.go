@@ -9,6 +9,8 @@ const (
 	// StatusBuffer holds an int32 for each matrix, and LogBuffer, whose stride is 0, int64s. See Report.
 	StatusBuffer = MaxOperands
 	LogBuffer    = MaxOperands + 1
+	// WorkBuffer, whose stride is ir.Program.WorkBytes, is scratch memory for the items of whole blocks.
+	WorkBuffer = MaxOperands + 2
 
 	// ColumnsParam is the number of right-hand sides.
 	ColumnsParam = 2 * MaxOperands

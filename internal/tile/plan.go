@@ -12,6 +12,8 @@ type Target struct {
 	VectorBytes int
 	// Registers is the number of vector registers of a CPU.
 	Registers int
+	// SharedBytes is the most shared memory that a GPU gives a block. Zero stands for what every GPU gives.
+	SharedBytes int
 }
 
 // IsGPU reports whether lanes are threads that can cooperate on a matrix.

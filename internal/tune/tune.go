@@ -39,7 +39,7 @@ func NewWorkload(ctx context.Context, d *engine.Device, c Cell, bytes int) (w *W
 	operands := make([]*engine.Array, len(c.Op.Inputs)+len(c.Op.Outputs))
 	for i := 0; i < len(operands) && err == nil; i++ {
 		form := c.Op.Operand(i).Form
-		rows, cols := form.Dims(c.N, 1, 0)
+		rows, cols := form.Dims(op.Order(c.N, 1), 0)
 		operands[i], err = d.New(form.DType(c.DType), array.Shape{Count: count, Rows: rows, Cols: cols})
 	}
 	w = &Workload{call: engine.Call{Op: c.Op, Device: d}}

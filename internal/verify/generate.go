@@ -139,7 +139,7 @@ func (g *Generator) Inputs(o *op.Operation, opts op.Options, n, rhs int) []Matri
 		inputs[0] = inputs[0].Adjoint()
 	}
 	if len(inputs) < len(o.Inputs) {
-		inputs = append(inputs, g.Normal(op.Sides.Dims(n, rhs, opts)))
+		inputs = append(inputs, g.Normal(op.Sides.Dims(op.Order(n, rhs), opts)))
 	}
 	return inputs
 }

@@ -96,7 +96,7 @@ func timeCells(ctx context.Context, s *engine.Stream, cells []tune.Cell) {
 
 func plans(c tune.Cell, t tile.Target) (plans []tile.Plan) {
 	if *only == "" {
-		return op.Spec{Op: c.Op, DType: c.DType, N: c.N, Sides: 1}.Candidates(t)
+		return op.Spec{Op: c.Op, DType: c.DType, Size: op.Order(c.N, 1)}.Candidates(t)
 	}
 	for text := range strings.SplitSeq(*only, ",") {
 		plans = append(plans, must(tile.ParsePlan(text)))
