@@ -1,6 +1,10 @@
 package bench
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/manymat/manymat/internal/op"
+)
 
 // TSVHeader names the columns of TSV.
 const TSVHeader = "peer\top\tdtype\tn\tbatch\tns_per_matrix"

@@ -20,9 +20,9 @@ func TestUsualPlansAreValid(t *testing.T) {
 				if len(o.Inputs) > 1 {
 					s.Sides = []int{4, op.ManySides}[turn%2]
 				}
-				for s.N = 1; s.N <= op.MaxOrder; s.N++ {
+				for n := 1; n <= op.MaxOrder; n++ {
 					next := s
-					next.N++
+					s.Size, next.Size = op.Order(n, s.Sides), op.Order(n+1, s.Sides)
 					if testing.Short() && s.N > 8 || s.N < op.MaxOrder && next.Plan(gpu) == s.Plan(gpu) {
 						continue
 					}
@@ -30,7 +30,7 @@ func TestUsualPlansAreValid(t *testing.T) {
 						t.Errorf("%v n=%d %v: %v", dtype, s.N, s.Plan(gpu), err)
 					}
 				}
-				s.N, s.Report = op.MaxOrder, tile.Mark
+				s.Report = tile.Mark
 				for _, target := range []tile.Target{avx2, avx512} {
 					if plan := s.Plan(target); plan.Panel == 0 {
 						t.Errorf("%v on %s keeps the largest matrix in registers: %v", dtype, op.Processor(target), plan)
