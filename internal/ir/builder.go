@@ -72,7 +72,7 @@ func (b *Builder) pure(op Op, t Type, imm int64, args ...Value) Value {
 	for _, a := range args {
 		uniform = uniform && b.Uniform(a)
 	}
-	v := b.newValue(Info{Type: t, Uniform: uniform})
+	v := b.newValue(Info{Type: t, Uniform: uniform || op == Greatest})
 	b.emit(Instr{Op: op, Dst: v, Args: e.args, Imm: imm})
 	b.computed[e] = v
 	b.history = append(b.history, e)
@@ -112,7 +112,7 @@ func (b *Builder) Param(i int) Value { return b.pure(Param, I64, int64(i)) }
 // Position returns Lane, First, Live or OwnItem as an integer of type t.
 func (b *Builder) Position(op Op, t Type) Value { return b.pure(op, t, 0) }
 
-// Do applies an arithmetic, logical or comparing operation, Select or SubgroupMax.
+// Do applies an arithmetic, logical or comparing operation, Select, SubgroupMax or Greatest.
 func (b *Builder) Do(op Op, args ...Value) Value {
 	t := b.Type(args[len(args)-1])
 	if op >= Eq && op <= Le {

@@ -9,7 +9,8 @@ func (b *Builder) fold(e expr) Value {
 		return e.args[2-x]
 	case e.op == Select && e.args[1] == e.args[2]:
 		return e.args[1]
-	case e.op.CrossesLanes() && (b.Uniform(e.args[0]) || e.op == Shuffle && e.imm == 1):
+	case e.op.CrossesLanes() && (b.Uniform(e.args[0]) || e.op == Shuffle && e.imm == 1),
+		e.op == Greatest && b.Uniform(e.args[0]):
 		return e.args[0]
 	case e.op == Select || e.op == Bitcast || e.args[0] == None || b.Type(e.args[0]).IsFloat():
 		return None

@@ -138,7 +138,7 @@ type Program struct {
 	// Registers, unless 0, asks a GPU to spend at most that many 32-bit registers on a lane.
 	Registers int
 	// Pairable invites a CPU to use Pair. It promises that an item's results do not depend on which other
-	// items take part in its votes.
+	// items take part in its votes and in Greatest.
 	Pairable bool
 	Values   []Info
 	Code     []Instr

@@ -44,6 +44,10 @@ const (
 	ShuffleXor  // the number a of lane (this lane xor Imm); Imm < 32
 	SubgroupMax // the largest I32 a in the subgroup
 
+	// Greatest is the largest integer a in the subgroup, or in a block that is smaller, as a uniform value.
+	// Every a must fit 32 bits, and all the subgroups that get here must find the same.
+	Greatest
+
 	Load      // Mem.Values = memory
 	Store     // memory = Mem.Values; lanes may store to one global address only if they store the same
 	AtomicAdd // Dst = memory; memory += Mem.Values[0]; global I64
@@ -74,7 +78,7 @@ var opNames = [...]string{
 	"add", "sub", "mul", "div", "fma", "fnma", "sqrt", "neg", "abs", "min", "max",
 	"and", "or", "xor", "not", "shl", "shr",
 	"eq", "ne", "lt", "le", "select", "bitcast", "convert",
-	"shuffle", "shufflexor", "subgroupmax",
+	"shuffle", "shufflexor", "subgroupmax", "greatest",
 	"load", "store", "atomicadd", "barrier", "yield",
 	"if", "for", "loop", "while", "end",
 }
@@ -87,5 +91,5 @@ func (op Op) Opens() bool { return op == If || op == For || op == Loop }
 // HasEffect reports whether the operation matters even when nothing uses its result.
 func (op Op) HasEffect() bool { return op >= Store }
 
-// CrossesLanes reports whether a lane's result depends on other lanes' values.
+// CrossesLanes reports whether the operation is one of the exchanges between lanes, which only GPUs have.
 func (op Op) CrossesLanes() bool { return op >= Shuffle && op <= SubgroupMax }

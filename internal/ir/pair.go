@@ -27,10 +27,11 @@ func Pair(p *Program) (paired *Program, twins map[int]int) {
 				twinOf[v] = newValue(p.Values[v])
 			}
 		})
-		switch cond := in.Args[0]; {
-		case (in.Op == If || in.Op == While) && twin(cond) != cond:
-			in.Args[0] = newValue(Info{Type: Mask})
-			q.Code = append(q.Code, Instr{Op: Or, Dst: in.Args[0], Args: [3]Value{cond, twin(cond)}}, in)
+		merge, votes := merges[in.Op]
+		switch a := in.Args[0]; {
+		case votes && twin(a) != a:
+			in.Args[0] = newValue(p.Values[a])
+			q.Code = append(q.Code, Instr{Op: merge, Dst: in.Args[0], Args: [3]Value{a, twin(a)}}, in)
 		case common || in.Op > AtomicAdd:
 			q.Code = append(q.Code, in)
 		default:
@@ -39,6 +40,9 @@ func Pair(p *Program) (paired *Program, twins map[int]int) {
 	}
 	return &q, twins
 }
+
+// merges has the operations that consult all lanes, and how the two blocks' operands become one.
+var merges = map[Op]Op{If: Or, While: Or, Greatest: Max}
 
 // twinBuffers gives each buffer that p uses a free one, or returns nil if p cannot be paired.
 func twinBuffers(p *Program) map[int]int {

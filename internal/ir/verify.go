@@ -113,7 +113,7 @@ var arity = [End + 1]int{
 	Move: 1, Add: 2, Sub: 2, Mul: 2, Div: 2, FMA: 3, FNMA: 3, Sqrt: 1, Neg: 1, Abs: 1, Min: 2, Max: 2,
 	And: 2, Or: 2, Xor: 2, Not: 1, Shl: 1, Shr: 1,
 	Eq: 2, Ne: 2, Lt: 2, Le: 2, Select: 3, Bitcast: 1, Convert: 1,
-	Shuffle: 2, ShuffleXor: 1, SubgroupMax: 1, If: 1, For: 2, While: 1,
+	Shuffle: 2, ShuffleXor: 1, SubgroupMax: 1, Greatest: 1, If: 1, For: 2, While: 1,
 }
 
 // form checks that the instruction has the fields that its operation uses, and that they name values.
@@ -162,6 +162,9 @@ func (v *verifier) isUniform(in *Instr) bool {
 	if in.Op == Lane || in.Op == OwnItem || in.Op == Move || in.Op.CrossesLanes() || in.Mem != nil {
 		return false
 	}
+	if in.Op == Greatest {
+		return true
+	}
 	for _, x := range in.Args[:arity[in.Op]] {
 		if !v.Values[x].Uniform {
 			return false
@@ -190,6 +193,8 @@ func (v *verifier) operation(in *Instr) {
 		v.require(imm > 0 && imm <= SubgroupSize && imm&(imm-1) == 0, "the width must be a power of two up to 32")
 	case ShuffleXor:
 		v.require(imm >= 0 && imm < SubgroupSize, "the other lane must be in the subgroup")
+	case Greatest:
+		v.requireTogether()
 	}
 	if in.Op.CrossesLanes() {
 		v.require(v.Lanes%SubgroupSize == 0, "the block must consist of whole subgroups")
@@ -231,7 +236,7 @@ func (v *verifier) wellTyped(in *Instr) bool {
 		return alike && t.IsFloat()
 	case And, Or, Xor, Not:
 		return alike && !t.IsFloat()
-	case Shl, Shr:
+	case Shl, Shr, Greatest:
 		return alike && t.IsInt()
 	case Eq, Ne, Lt, Le:
 		return t == Mask && a == b && isNumber(a)

@@ -35,6 +35,7 @@ func TestVerifyRejectsMisuse(t *testing.T) {
 		{"wrong types", func() { store(b, b.Cast(ir.I64, x)) }},
 		{"wrong types", func() { store(b, b.DoImm(ir.Shuffle, 4, x, b.Param(0))) }},
 		{"wrong types", func() { store(b, b.Do(ir.SubgroupMax, x)) }},
+		{"wrong types", func() { store(b, b.Do(ir.Greatest, x)) }},
 		{"wrong types", func() { store(b, b.Position(ir.First, ir.I32)) }},
 		{"wrong types", func() { b.If(ir.Block, b.Do(ir.Eq, mask, mask), effect) }},
 		{"wrong number of operands", func() { store(b, b.Do(ir.FMA, x, x)) }},
@@ -63,6 +64,7 @@ func TestVerifyRejectsMisuse(t *testing.T) {
 		{"per-lane region", func() { perLane(func() { b.Barrier(ir.Subgroup) }) }},
 		{"per-lane region", func() { perLane(func() { b.If(ir.Subgroup, mask, effect) }) }},
 		{"per-lane region", func() { perLane(func() { store(b, b.DoImm(ir.ShuffleXor, 1, x)) }) }},
+		{"per-lane region", func() { perLane(func() { store(b, b.Do(ir.Greatest, i)) }) }},
 
 		{"do not match the element type", func() { b.Store(element(ir.F64, 0), x) }},
 		{"do not match the element type", func() { b.Store(element(ir.I64, 0), i) }},

@@ -36,6 +36,7 @@ var spellings = [opcodes]string{
 	vmulHalves: "vpmuludq Rv Vv Ev", vimin: "vpminsd|-/vpminsq Rv Vv Ev", vimax: "vpmaxsd|-/vpmaxsq Rv Vv Ev",
 	vshl: "vpslld|vpsllq Vv Nv I", vshr: "vpsrld|vpsrlq Vv Nv I", vshl64: "vpsllq Vv Nv I", vshr64: "vpsrlq Vv Nv I",
 	vequal: "vpcmpeqd|vpcmpeqq Rm Vv Ev", vgreater: "vpcmpgtd|vpcmpgtq Rm Vv Ev",
+	vimax32: "vpmaxsd Rv Vv Ev", vtoGeneral32: "vmovd Nd Rx",
 	vfromGeneral: "vmovq Rx Nq", vbroadcast: "vpbroadcastd|vpbroadcastq Rv Ex4|Ex8",
 
 	vloadQuad: "vmovups Rx Mx", vstoreQuad: "vmovups Mx Rx",

@@ -109,6 +109,8 @@ func (l *lowerer) instruction(i int) {
 		} else {
 			l.global(in)
 		}
+	case ir.Greatest:
+		l.regs[in.Dst] = l.greatest(l.vector(in.Args[0]))
 	case ir.Yield:
 		l.yield(l.workAround(i))
 	case ir.If:

@@ -63,6 +63,7 @@ const (
 	vmulHalves // the 64-bit products of the low halves of 64-bit lanes
 	vimin
 	vimax
+	vimax32
 	vshl
 	vshr
 	vshr64
@@ -70,6 +71,7 @@ const (
 	vequal
 	vgreater
 	vfromGeneral
+	vtoGeneral32
 	vbroadcast
 
 	// Parts of vectors. A quad is 16 bytes.
@@ -247,6 +249,7 @@ var table = [opcodes]rows{
 	vmulHalves:   part(p66, m0F, 0xf4, 0, commutes|evexW1),
 	vimin:        pair(m0F38, 0x39, m0F38, 0x39, commutes),
 	vimax:        pair(m0F38, 0x3d, m0F38, 0x3d, commutes),
+	vimax32:      part(p66, m0F38, 0x3d, 0, commutes),
 	vshl:         shift(6),
 	vshr:         shift(2),
 	vshl64:       same(shift(6)[1]),
@@ -254,6 +257,7 @@ var table = [opcodes]rows{
 	vequal:       pair(m0F, 0x76, m0F38, 0x29, commutes),
 	vgreater:     pair(m0F, 0x66, m0F38, 0x37, 0),
 	vfromGeneral: part(p66, m0F, 0x6e, 8, short|w1|noMemory),
+	vtoGeneral32: part(p66, m0F, 0x7e, 4, short|reversed),
 	vbroadcast:   perLane(pair(m0F38, 0x58, m0F38, 0x59, 0)),
 
 	vloadQuad:    part(0, m0F, 0x10, 16, short),

@@ -193,3 +193,19 @@ func (l *lowerer) integerExtreme(op opcode, x, y vreg) vreg {
 	}
 	return l.blend(l.do(vgreater, x, y), x, y)
 }
+
+// greatest returns the largest lane of x in a general register. It compares only the low 32 bits.
+func (l *lowerer) greatest(x vreg) vreg {
+	parts := []vreg{x}
+	for quad := 1; quad < l.isa.VectorBytes()/quadBytes; quad++ {
+		parts = append(parts, l.doImm(vextractQuad, x, none, quad))
+	}
+	for len(parts) > 1 {
+		parts = append(parts[2:], l.do(vimax32, parts[0], parts[1]))
+	}
+	x = l.do(vimax32, parts[0], l.doImm(vshuffle4, parts[0], parts[0], 0b01_00_11_10))
+	if !l.wide {
+		x = l.do(vimax32, x, l.doImm(vshuffle4, x, x, 0b10_11_00_01))
+	}
+	return l.do(loadSigned32, none, l.value(generalClass, inst{op: vtoGeneral32, src: [3]vreg{x}}))
+}

@@ -95,6 +95,24 @@ func whileLoops(k *kit) {
 	}
 }
 
+// greatest lets each lane win in turn, and bounds loops by what it finds.
+func greatest(k *kit) {
+	place := k.with(ir.And, k.lane(), ir.SubgroupSize-1) // so that all subgroups find the same
+	winners := k.output(k.Integer, ir.SubgroupSize)
+	k.For(k.integer(0), k.integer(ir.SubgroupSize), 1, func(i ir.Value) {
+		x := k.with(ir.Mul, k.with(ir.Sub, i, 9), 1<<26)
+		winners.Offset = i
+		k.Store(winners, k.Do(ir.Greatest, k.Do(ir.Sub, x, k.Do(ir.Xor, place, i))))
+	})
+
+	left, sum := k.NewVar(k.with(ir.Sub, k.with(ir.Xor, place, 5), 2)), k.NewVar(k.load(k.input(k.Integer, 0)))
+	k.While(ir.Subgroup, func() ir.Value { return k.with(ir.Ne, k.Do(ir.Greatest, k.Get(left)), -3) }, func() {
+		k.For(k.integer(-2), k.Do(ir.Greatest, k.Get(left)), 1, func(i ir.Value) { k.update(sum, ir.Add, i) })
+		k.update(left, ir.Sub, k.integer(1))
+	})
+	k.emit(k.Get(sum), k.Do(ir.Greatest, k.param(minusSevenParam)))
+}
+
 // rotatingVariables catches a back end that lets a value share a place with its variable for too long.
 func rotatingVariables(k *kit) {
 	a, b, c := k.three(k.Real)

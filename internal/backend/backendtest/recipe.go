@@ -31,6 +31,7 @@ var recipes = []recipe{
 	{name: "branches", write: branches},
 	{name: "counted loops", write: countedLoops},
 	{name: "while loops", write: whileLoops},
+	{name: "greatest", write: greatest},
 	{name: "rotating variables", write: rotatingVariables},
 	{name: "runs", write: runs},
 	{name: "runs in one item", write: runs, launch: func(a *ir.Args, _ int64) { a.Count = 1 }},

@@ -57,6 +57,7 @@ var typed = [ir.End + 1]byType{
 	ir.Shuffle:     widths(shuffle[int32], shuffle[int64], nil),
 	ir.ShuffleXor:  widths(shuffleXor[int32], shuffleXor[int64], nil),
 	ir.SubgroupMax: integers(subgroupMax, nil),
+	ir.Greatest:    integers(greatest[int32], greatest[int64]),
 }
 
 var untyped = [ir.End + 1]action{

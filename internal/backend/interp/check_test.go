@@ -94,6 +94,15 @@ func TestChecks(t *testing.T) {
 		{"partial vote", "only part of the block", func(b builder) {
 			inFirstSubgroup(b, func() { b.If(ir.Block, b.with(ir.Eq, b.lane(), 1), b.Yield) })
 		}},
+		{"subgroups disagree", "lane 32: this subgroup finds 63, and an earlier one 31", func(b builder) {
+			b.Store(at(ir.Private, ir.None), b.Do(ir.Greatest, b.lane()))
+		}},
+		{"one subgroup's greatest", "", func(b builder) {
+			inFirstSubgroup(b, func() { b.Store(at(ir.Private, ir.None), b.Do(ir.Greatest, b.lane())) })
+		}},
+		{"too wide for greatest", "lane 1: 2147483648 does not fit", func(b builder) {
+			b.Store(at(ir.Private, ir.None), b.Do(ir.Greatest, b.DoImm(ir.Shl, 31, b.Cast(ir.I64, b.lane()))))
+		}},
 		{"uniform condition", "", func(b builder) {
 			inFirstSubgroup(b, func() { b.If(ir.Block, b.Do(ir.Eq, b.Param(0), b.Param(1)), b.Yield) })
 		}},

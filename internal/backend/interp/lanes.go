@@ -65,3 +65,28 @@ func subgroupMax(m *machine, s *step) {
 		fill(d[i:i+ir.SubgroupSize], slices.Max(a[i:i+ir.SubgroupSize]))
 	}
 }
+
+// greatest fills the idle lanes too, since a uniform value is read from lane 0.
+func greatest[T int32 | int64](m *machine, s *step) {
+	m.checkWhole(ir.Subgroup)
+	d, a := single[T](m, s)
+	found := false
+	for i := 0; i < len(d); i += ir.SubgroupSize {
+		if !m.active().on[i] {
+			continue
+		}
+		group := a[i:min(i+ir.SubgroupSize, len(a))]
+		x := slices.Max(group)
+		if m.checked {
+			if wide := slices.IndexFunc(group, func(y T) bool { return y != T(int32(y)) }); wide >= 0 {
+				m.fail(i+wide, "%d does not fit 32 bits", group[wide])
+			} else if found && x != d[0] {
+				m.fail(i, "this subgroup finds %d, and an earlier one %d", x, d[0])
+			}
+		}
+		if !found {
+			fill(d, x)
+			found = true
+		}
+	}
+}

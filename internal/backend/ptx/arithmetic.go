@@ -130,6 +130,12 @@ func (g *generator) evaluate(in *ir.Instr) string {
 		return g.shuffle(in.Args[0], "shfl.sync.bfly.b32", decimal(in.Imm), ir.SubgroupSize)
 	case ir.SubgroupMax:
 		return g.subgroupMax(a)
+	case ir.Greatest:
+		x := g.subgroupMax(g.narrow(in.Args[0]))
+		if t == ir.I64 {
+			x = g.compute(t, mnemonics[ir.Convert][ir.I32], x)
+		}
+		return x
 	}
 	operands := []string{a, b, c}
 	for operands[len(operands)-1] == "" {

@@ -16,7 +16,7 @@ func (e *emulator) vectorStep() {
 	}
 	switch e.name {
 	case "vzeroupper":
-	case "vmovups", "vmovss", "vmovsd", "vmovq", "vmovlps":
+	case "vmovups", "vmovss", "vmovsd", "vmovd", "vmovq", "vmovlps":
 		e.result(e.operand(1))
 	case "vmovhps":
 		if len(e.operands) == 2 {
