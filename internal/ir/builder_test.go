@@ -205,6 +205,7 @@ func TestWhatSurvives(t *testing.T) {
 func TestListing(t *testing.T) {
 	b := ir.NewBuilder("sum", 64, 2)
 	b.Reserve(ir.Shared, 16)
+	b.Reserve(ir.Global, 32)
 	b.LimitRegisters(40)
 	item, mask := b.Position(ir.OwnItem, ir.I32), someLanes(b)
 	sum := b.NewVar(b.Float(ir.F32, 0.5))
@@ -218,7 +219,7 @@ func TestListing(t *testing.T) {
 	})
 	b.Barrier(ir.Block)
 
-	const want = `kernel sum: lanes 64, items 2, shared bytes 16, registers 40
+	const want = `kernel sum: lanes 64, items 2, shared bytes 16, work bytes 32, registers 40
     0  v1:i32 = ownitem
     1  v2:i32 = lane
     2  u3:i32 = const 3

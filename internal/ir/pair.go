@@ -4,14 +4,16 @@ import "slices"
 
 // Pair returns a program that does the work of two blocks of p, instruction by instruction in turn, so
 // that one's arithmetic fills the other's waits. Where the first block uses buffer i, the second uses
-// buffer twins[i], with the same item numbers. It returns nil unless p is Pairable, keeps to its own
-// items in global memory, and leaves enough buffers free.
+// buffer twins[i], with the same item numbers, and its private memory follows the first's. It returns
+// nil unless p is Pairable, keeps to its own items in global memory, and leaves enough buffers free.
 func Pair(p *Program) (paired *Program, twins map[int]int) {
 	if twins = twinBuffers(p); twins == nil {
 		return nil, nil
 	}
 	q := *p
 	q.Pairable, q.Values, q.Code = false, slices.Clone(p.Values), nil
+	secondPrivate := (p.PrivateBytes + 15) &^ 15 // which keeps aligned runs aligned
+	q.PrivateBytes += secondPrivate
 	newValue := func(info Info) Value {
 		q.Values = append(q.Values, info)
 		return Value(len(q.Values) - 1)
@@ -35,7 +37,7 @@ func Pair(p *Program) (paired *Program, twins map[int]int) {
 		case common || in.Op > AtomicAdd:
 			q.Code = append(q.Code, in)
 		default:
-			q.Code = append(q.Code, in, in.renamed(twin, twins))
+			q.Code = append(q.Code, in, in.renamed(twin, twins, secondPrivate))
 		}
 	}
 	return &q, twins
@@ -46,7 +48,7 @@ var merges = map[Op]Op{If: Or, While: Or, Greatest: Max}
 
 // twinBuffers gives each buffer that p uses a free one, or returns nil if p cannot be paired.
 func twinBuffers(p *Program) map[int]int {
-	if !p.Pairable || p.PrivateBytes > 0 || p.SharedBytes > 0 {
+	if !p.Pairable || p.SharedBytes > 0 {
 		return nil
 	}
 	var used [MaxBuffers]bool
@@ -54,7 +56,7 @@ func twinBuffers(p *Program) map[int]int {
 		if in.Op == Lane || in.Op == First || in.Op.CrossesLanes() {
 			return nil
 		}
-		if in.Mem != nil {
+		if in.Mem != nil && in.Mem.Space == Global {
 			used[in.Mem.Buffer] = true
 		}
 	}
@@ -69,11 +71,17 @@ func twinBuffers(p *Program) map[int]int {
 	return twins
 }
 
-// renamed returns a copy of the instruction with other values and buffers.
-func (in Instr) renamed(value func(Value) Value, buffers map[int]int) Instr {
+// renamed returns a copy of the instruction with other values and buffers, and private memory
+// further on by the given bytes.
+func (in Instr) renamed(value func(Value) Value, buffers map[int]int, privateBytes int) Instr {
 	if in.Mem != nil {
 		m := *in.Mem
-		m.Buffer, m.Values = buffers[m.Buffer], slices.Clone(m.Values)
+		m.Values = slices.Clone(m.Values)
+		if m.Space == Private {
+			m.Const += privateBytes / m.Elem.Size()
+		} else {
+			m.Buffer = buffers[m.Buffer]
+		}
 		in.Mem = &m
 	}
 	in.rename(value)

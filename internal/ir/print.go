@@ -19,6 +19,7 @@ func (p *Program) String() string {
 	}
 	resource("shared bytes", p.SharedBytes)
 	resource("private bytes", p.PrivateBytes)
+	resource("work bytes", p.WorkBytes)
 	resource("registers", p.Registers)
 	out.WriteByte('\n')
 

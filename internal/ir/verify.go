@@ -6,10 +6,12 @@ import (
 	"math"
 )
 
-// The limits of a block, which are those of every supported GPU.
+// The limits of a block.
 const (
-	MaxLanes       = 1024
-	MaxSharedBytes = 48 << 10
+	MaxLanes = 1024
+	// CommonSharedBytes is the shared memory that every GPU gives, and MaxSharedBytes the most that any does.
+	CommonSharedBytes = 48 << 10
+	MaxSharedBytes    = 227 << 10
 )
 
 // Verify returns an error that names the first instruction that breaks the IR's rules. Rules that
@@ -45,6 +47,8 @@ func verifyShape(p *Program) error {
 		return fmt.Errorf("a block has up to %d bytes of shared memory, not %d", MaxSharedBytes, p.SharedBytes)
 	case p.PrivateBytes < 0 || p.PrivateBytes%4 != 0:
 		return fmt.Errorf("%d bytes of private memory are not a whole number of elements", p.PrivateBytes)
+	case p.WorkBytes < 0 || p.WorkBytes%16 != 0:
+		return fmt.Errorf("%d bytes of workspace are not a multiple of 16", p.WorkBytes)
 	case p.Registers < 0:
 		return fmt.Errorf("the limit of %d registers is negative", p.Registers)
 	case len(p.Values) == 0 || p.Values[None] != Info{}:

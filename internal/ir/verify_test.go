@@ -84,7 +84,7 @@ func TestVerifyRejectsMisuse(t *testing.T) {
 			put(ir.Address{Space: ir.Private})
 			b.Store(ir.Access{Address: ir.Address{Space: ir.Private}, Elem: ir.I64}, b.Param(0))
 		}},
-		{"bytes of shared memory, not 49156", func() { b.Reserve(ir.Shared, ir.MaxSharedBytes+4) }},
+		{"bytes of shared memory, not 232452", func() { b.Reserve(ir.Shared, ir.MaxSharedBytes+4) }},
 	} {
 		b = ir.NewBuilder("test", 32, 32)
 		x, i, mask = load(b, ir.F32, 0), load(b, ir.I32, 0), someLanes(b)
@@ -109,6 +109,7 @@ func TestVerifyRejectsDamage(t *testing.T) {
 		{"do not divide", func() { p.Items = 5 }},
 		{"whole subgroups", func() { p.Lanes, p.Items = 8, 8 }},
 		{"whole number of elements", func() { p.PrivateBytes = 6 }},
+		{"multiple of 16", func() { p.WorkBytes = 24 }},
 		{"negative", func() { p.Registers = -1 }},
 		{"must be void", func() { p.Values = nil }},
 		{"has no type", func() { p.Values[1].Type = ir.Void }},

@@ -61,7 +61,7 @@ func Generate(c Config, write func(*Kernel)) (*ir.Program, error) {
 		k := newKernel(c, stageBytes)
 		write(k)
 		k.report()
-		if k.shared.bytes <= ir.MaxSharedBytes || stageBytes < 1<<10 {
+		if k.shared.bytes <= ir.CommonSharedBytes || stageBytes < 1<<10 {
 			return k.b.Finish()
 		}
 	}

@@ -18,9 +18,9 @@ type Config struct {
 	Lanes int
 	// Real is F32 or F64.
 	Real ir.Type
-	// GPU adds cross-lane operations, shared memory, atomics, mixed widths and global gathers, and
+	// GPU adds cross-lane operations, shared memory, atomics, mixed widths and other lanes' items, and
 	// needs whole subgroups. Without it, each lane has an item, all numbers that are not uniform are
-	// as wide as Real, and global addresses are made of OwnItem and uniform offsets.
+	// as wide as Real, and a lane touches only its own item.
 	GPU bool
 }
 

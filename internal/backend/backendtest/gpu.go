@@ -109,6 +109,20 @@ func sharedMemory(k *kit) {
 	k.emitLive(k.Get(x))
 }
 
+// largeSharedMemory uses both ends of 64 KiB, which every GPU gives to a kernel that asks.
+func largeSharedMemory(k *kit) {
+	const bytes = 64 << 10
+	k.Reserve(ir.Shared, bytes)
+	ends := []int{0, bytes/k.Real.Size() - k.Lanes}
+	for i, start := range ends {
+		k.Store(scratch(ir.Shared, k.Real, k.lane(), start), k.load(k.input(k.Real, i)))
+	}
+	k.Barrier(ir.Block)
+	for _, start := range ends {
+		k.emitLive(k.load(scratch(ir.Shared, k.Real, k.with(ir.Xor, k.lane(), 7), start)))
+	}
+}
+
 // subgroupsApart has the subgroups take different numbers of turns, in which their lanes cooperate.
 func subgroupsApart(k *kit) {
 	k.Reserve(ir.Shared, k.Lanes*k.Real.Size())

@@ -43,6 +43,15 @@ func maskedAccesses(k *kit) {
 	}
 }
 
+// scatteredStores has each lane choose where its runs go, as a sort of the results does.
+func scatteredStores(k *kit) {
+	for i, mask := range []ir.Value{ir.None, k.oneIn(2, 3)} {
+		from, to := k.input(k.Real, 0), k.output(k.Real, 17)
+		from.Index, to.Index, to.Mask = k.below(8, i), k.with(ir.Mul, k.below(8, 2), 2), mask
+		k.Store(to, k.Load(from, k.Real, 3)...)
+	}
+}
+
 // inPlace has only live lanes touch memory, since on a GPU the others might see the last item change.
 func inPlace(k *kit) {
 	m := k.input(k.Real, 1)

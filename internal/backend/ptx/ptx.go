@@ -14,8 +14,18 @@ import (
 )
 
 // Entry is the name of the kernel in every module. Its one parameter is an ir.Args, by value. It
-// is launched with Program.Lanes threads a block and ⌈Count/Items⌉ blocks, both along x.
+// is launched with Program.Lanes threads a block and ⌈Count/Items⌉ blocks, both along x, and with
+// DynamicSharedBytes.
 const Entry = "manymat"
+
+// DynamicSharedBytes returns the shared memory that a launch must ask for: a module can declare no
+// more than every GPU has.
+func DynamicSharedBytes(p *ir.Program) int {
+	if p.SharedBytes > ir.CommonSharedBytes {
+		return p.SharedBytes
+	}
+	return 0
+}
 
 // target is an architecture and the first version of PTX that has it.
 type target struct {
@@ -84,6 +94,10 @@ var classes = [...]struct{ prefix, typ string }{{"%p", ".pred"}, {"%r", ".b32"},
 func (g *generator) header() string {
 	var h strings.Builder
 	fmt.Fprintf(&h, "// %+q\n.version %s\n.target sm_%d\n.address_size 64\n\n", g.Name, g.version, g.sm)
+	dynamic := DynamicSharedBytes(g.Program) > 0
+	if dynamic {
+		fmt.Fprintf(&h, ".extern .shared .align 16 .b8 %s[];\n\n", arrays[ir.Shared])
+	}
 	fmt.Fprintf(&h, ".visible .entry %s(.param .align 8 .b8 args[%d])\n", Entry, unsafe.Sizeof(ir.Args{}))
 	fmt.Fprintf(&h, ".reqntid %d, 1, 1\n", g.Lanes)
 	if g.Registers > 0 {
@@ -95,7 +109,7 @@ func (g *generator) header() string {
 			fmt.Fprintf(&h, "\t.reg %s %s<%d>;\n", class.typ, class.prefix, g.registers[i])
 		}
 	}
-	if g.SharedBytes > 0 {
+	if g.SharedBytes > 0 && !dynamic {
 		fmt.Fprintf(&h, "\t.shared .align 16 .b8 %s[%d];\n", arrays[ir.Shared], g.SharedBytes)
 	}
 	if g.PrivateBytes > 0 {

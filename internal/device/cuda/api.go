@@ -35,6 +35,7 @@ const (
 	cuModuleUnload
 	cuModuleGetFunction
 	cuFuncGetAttribute
+	cuFuncSetAttribute
 	cuLaunchKernel
 	cuStreamCreate
 	cuStreamDestroy
@@ -72,6 +73,7 @@ var symbols = [functionCount]string{
 	cuModuleUnload:           "cuModuleUnload",
 	cuModuleGetFunction:      "cuModuleGetFunction",
 	cuFuncGetAttribute:       "cuFuncGetAttribute",
+	cuFuncSetAttribute:       "cuFuncSetAttribute",
 	cuLaunchKernel:           "cuLaunchKernel",
 	cuStreamCreate:           "cuStreamCreate",
 	cuStreamDestroy:          "cuStreamDestroy_v2",
@@ -96,9 +98,11 @@ const (
 	deviceCapabilityMajor     = 75
 	deviceCapabilityMinor     = 76
 	deviceSingleToDoubleRatio = 87
+	deviceOptInSharedBytes    = 97
 
-	funcLocalSizeBytes = 3
-	funcNumRegs        = 4
+	funcLocalSizeBytes        = 3
+	funcNumRegs               = 4
+	funcMaxDynamicSharedBytes = 8
 
 	jitErrorLogBuffer     = 5
 	jitErrorLogBufferSize = 6

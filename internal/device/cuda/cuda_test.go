@@ -67,7 +67,10 @@ func TestReasons(t *testing.T) {
 
 func TestBinding(t *testing.T) {
 	g := must(must(load(fakeDriver(t))).open(0))
-	want := Properties{Name: "Fake 10", SM: 90, Memory: 80 << 30, Multiprocessors: 132, ClockHz: 1.98e9, Float64Ratio: 2, DriverVersion: 12040}
+	want := Properties{
+		Name: "Fake 10", SM: 90, Memory: 80 << 30, SharedBytes: 99 << 10,
+		Multiprocessors: 132, ClockHz: 1.98e9, Float64Ratio: 2, DriverVersion: 12040,
+	}
 	if got := g.Properties(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -117,6 +120,20 @@ func TestBinding(t *testing.T) {
 	if err := errors.Join(g.Unload(k), g.DestroyEvent(e), g.DestroyStream(s), g.Free(addr), g.FreePinned(pinned)); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestLargeSharedMemory(t *testing.T) {
+	g := must(must(load(fakeDriver(t))).open(0))
+	p, args := program(), &ir.Args{Count: 1}
+	args.Buffers[0].Addr = must(g.Alloc(32))
+	for _, p.SharedBytes = range []int{ir.CommonSharedBytes, ir.CommonSharedBytes + 16, 99 << 10} {
+		if err := g.Launch(0, must(g.Compile(p)), args); err != nil {
+			t.Errorf("%d bytes: %v", p.SharedBytes, err)
+		}
+	}
+	p.SharedBytes += 16
+	_, err := g.Compile(p)
+	wantText(t, err, "needs 101392 bytes of shared memory, and Fake 10 gives a block 101376")
 }
 
 func TestDriverFailures(t *testing.T) {

@@ -3,6 +3,7 @@ package cuda
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/manymat/manymat/internal/ir"
@@ -20,10 +21,20 @@ type Properties struct {
 	Name            string
 	SM              int // ten times the compute capability
 	Memory          int // bytes
+	SharedBytes     int // the most shared memory that a block can ask for
 	Multiprocessors int
 	ClockHz         float64
 	Float64Ratio    int // how many times faster float32 is than float64
 	DriverVersion   int // the CUDA version that the driver supports: 12040 is 12.4
+}
+
+// Check returns an error if a program needs more than the GPU has.
+func (p Properties) Check(program *ir.Program) error {
+	if program.SharedBytes > p.SharedBytes {
+		return fmt.Errorf("kernel %s needs %d bytes of shared memory, and %s gives a block %d",
+			program.Name, program.SharedBytes, p.Name, p.SharedBytes)
+	}
+	return nil
 }
 
 // Stream is a CUstream. Zero is the legacy default stream.
@@ -38,6 +49,8 @@ type Kernel struct {
 	Lanes, Items     int
 	// Registers and LocalBytes, which counts spills and private memory, are per lane.
 	Registers, LocalBytes int
+
+	dynamicSharedBytes int
 }
 
 // Driver is one GPU. Package simulator has the other implementation. All methods are safe for

@@ -94,6 +94,9 @@ func (g *gpu) CheckRange(addr uint64, bytes int) error {
 }
 
 func (g *gpu) Compile(p *ir.Program) (*Kernel, error) {
+	if err := g.properties.Check(p); err != nil {
+		return nil, err
+	}
 	source, err := ptx.Generate(p, g.properties.SM)
 	if err != nil {
 		return nil, err
@@ -117,7 +120,7 @@ func (g *gpu) Compile(p *ir.Program) (*Kernel, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	k := &Kernel{Module: f.handle, Lanes: p.Lanes, Items: p.Items}
+	k := &Kernel{Module: f.handle, Lanes: p.Lanes, Items: p.Items, dynamicSharedBytes: ptx.DynamicSharedBytes(p)}
 	if err = g.do(f, cuModuleGetFunction, address(&f.handle), k.Module, address(&entry[0])); err == nil {
 		k.Function = f.handle
 		err = g.do(f, cuFuncGetAttribute, address(&f.number), funcNumRegs, k.Function)
@@ -126,6 +129,9 @@ func (g *gpu) Compile(p *ir.Program) (*Kernel, error) {
 	if err == nil {
 		err = g.do(f, cuFuncGetAttribute, address(&f.number), funcLocalSizeBytes, k.Function)
 		k.LocalBytes = int(f.number)
+	}
+	if err == nil && k.dynamicSharedBytes > 0 {
+		err = g.do(f, cuFuncSetAttribute, k.Function, funcMaxDynamicSharedBytes, uintptr(k.dynamicSharedBytes))
 	}
 	if err != nil {
 		_ = g.Unload(k) // The first error says more.
@@ -151,9 +157,9 @@ func (g *gpu) Launch(s Stream, k *Kernel, args *ir.Args) error {
 	f := g.frame()
 	defer f.release()
 	f.kernelArgs, f.kernelParams[0] = *args, &f.kernelArgs // The driver copies them before it returns.
-	const dynamicSharedBytes, extra = 0, 0
+	const extra = 0
 	return g.do(f, cuLaunchKernel, k.Function, uintptr(blocks), 1, 1, uintptr(k.Lanes), 1, 1,
-		dynamicSharedBytes, uintptr(s), address(&f.kernelParams), extra)
+		uintptr(k.dynamicSharedBytes), uintptr(s), address(&f.kernelParams), extra)
 }
 
 func (g *gpu) Copy(s Stream, dst, src uint64, bytes int) error {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+
+	"github.com/manymat/manymat/internal/ir"
 )
 
 var system = sync.OnceValues(func() (*library, error) { return load(libraryName) })
@@ -120,6 +122,7 @@ func (l *library) describe(ordinal int) (p Properties, device uintptr, err error
 		return int(f.number)
 	}
 	p.SM = 10*attribute(deviceCapabilityMajor) + attribute(deviceCapabilityMinor)
+	p.SharedBytes = min(attribute(deviceOptInSharedBytes), ir.MaxSharedBytes)
 	p.Multiprocessors = attribute(deviceMultiprocessorCount)
 	p.ClockHz = 1e3 * float64(speed(deviceClockRate, 1500e3))
 	p.Float64Ratio = speed(deviceSingleToDoubleRatio, 32)

@@ -66,6 +66,7 @@ func New(c Config) *GPU {
 	c.Name = cmp.Or(c.Name, "simulated GPU")
 	c.SM = cmp.Or(c.SM, 90)
 	c.Memory = cmp.Or(c.Memory, 1<<30)
+	c.SharedBytes = cmp.Or(c.SharedBytes, ir.MaxSharedBytes)
 	c.Multiprocessors = cmp.Or(c.Multiprocessors, 4)
 	c.ClockHz = cmp.Or(c.ClockHz, 1e6)
 	c.Float64Ratio = cmp.Or(c.Float64Ratio, 1)
@@ -186,7 +187,7 @@ func (g *GPU) CheckRange(addr uint64, bytes int) error {
 }
 
 func (g *GPU) Compile(p *ir.Program) (*cuda.Kernel, error) {
-	if err := hook(g.config.OnCompile); err != nil {
+	if err := cmp.Or(hook(g.config.OnCompile), g.config.Check(p)); err != nil {
 		return nil, err
 	}
 	code := interp.Compile(p, !g.config.Unchecked)

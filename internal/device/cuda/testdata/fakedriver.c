@@ -18,7 +18,10 @@ enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, INVALID_PTX 
 #define INIT_RESULT 0
 #endif
 
+#define SHARED_BYTES (99 << 10)
+
 static __thread void *current;
+static unsigned declares_dynamic, dynamic_bytes; // of the last module
 
 int cuInit(unsigned flags) { NEED(flags == 0); return INIT_RESULT; }
 int cuDriverGetVersion(int *version) { *version = 12040; return 0; }
@@ -38,6 +41,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
 	case 75: *value = device == 10 ? 9 : 6; return 0;
 	case 76: *value = device == 10 ? 0 : 1; return 0;
 	case 87: *value = 2; return 0;
+	case 97: *value = SHARED_BYTES; return 0;
 	}
 	return INVALID_VALUE;
 }
@@ -61,17 +65,20 @@ int cuModuleLoadDataEx(void **module, const char *image, unsigned count, int *op
 	snprintf(values[0], (size_t)values[1], JIT_LOG);
 	return INVALID_PTX;
 #endif
+	declares_dynamic = strstr(image, ".extern .shared") != NULL, dynamic_bytes = 0;
 	*module = MODULE;
 	return 0;
 }
 int cuModuleUnload(void *module) { IN_CONTEXT; NEED(module == MODULE); return 0; }
 int cuModuleGetFunction(void **f, void *module, const char *name) { NEED(module == MODULE); *f = FUNCTION; return *name ? 0 : NOT_FOUND; }
 int cuFuncGetAttribute(int *value, int attribute, void *f) { NEED(f == FUNCTION); *value = attribute == 4 ? 40 : attribute == 3 ? 16 : -1; return 0; }
+int cuFuncSetAttribute(void *f, int attribute, int value) { NEED(f == FUNCTION && attribute == 8 && value <= SHARED_BYTES); dynamic_bytes = value; return 0; }
 
 int cuLaunchKernel(void *f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
 		unsigned shared, void *s, void **params, void **extra) {
 	IN_CONTEXT;
-	NEED(f == FUNCTION && gy == 1 && gz == 1 && by == 1 && bz == 1 && shared == 0 && !extra);
+	NEED(f == FUNCTION && gy == 1 && gz == 1 && by == 1 && bz == 1 && !extra);
+	NEED(shared == dynamic_bytes && (shared > 0) == declares_dynamic);
 	uint64_t *args = params[0], *out = (uint64_t *)args[1];
 	out[0] = gx, out[1] = bx, out[2] = (uint64_t)s, out[3] = args[args[2]]; /* the first stride names a word of the arguments */
 	return 0;
