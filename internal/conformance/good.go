@@ -36,7 +36,7 @@ func (s *sampler) addConditioned() {
 	s.add("tiny diagonal", s.inputsFor(s.Conditioned(s.n, 2).WithDiagonal(complex(s.Eps(), 0))))
 	s.addNearTie()
 	if s.class() == luFactors {
-		swaps := s.add("swaps with earlier rows", s.Inputs(s.op, s.opts, s.n, s.rhs)).inputs[1]
+		swaps := s.add("swaps with earlier rows", s.Inputs(s.op, s.opts, op.Order(s.n, s.rhs))).inputs[1]
 		for k := range swaps.Data {
 			swaps.Data[k] = complex(float64(s.IntN(s.n)), 0)
 		}

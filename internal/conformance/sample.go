@@ -104,7 +104,7 @@ type sampler struct {
 func samplesOf(p problem) []*sample {
 	s := &sampler{problem: p, Limits: verify.LimitsOf(p.dtype)}
 	s.Generator = verify.NewGenerator(p.dtype, uint64(p.n), uint64(slices.Index(op.All, p.op)))
-	ordinary, whole := s.Inputs(p.op, p.opts, p.n, p.rhs), s.wholeInputs(s.wholeMatrix())
+	ordinary, whole := s.Inputs(p.op, p.opts, op.Order(p.n, p.rhs)), s.wholeInputs(s.wholeMatrix())
 	s.add("well conditioned", ordinary)
 	s.addConditioned()
 	s.addExact(whole)

@@ -135,7 +135,7 @@ func problem(o *op.Operation, t array.DType, opts op.Options, count, n, rhs int)
 	g := verify.NewGenerator(t, 1, uint64(n))
 	var samples [][]verify.Matrix
 	for range max(1, min(count, 31)) {
-		samples = append(samples, g.Inputs(o, opts, n, rhs))
+		samples = append(samples, g.Inputs(o, opts, op.Order(n, rhs)))
 	}
 	for i, operand := range o.Inputs {
 		a := must(onHost(operand.Form.DType(t), shape(count, samples[0][i].Rows, samples[0][i].Cols)))

@@ -44,7 +44,7 @@ func newProblem(o *op.Operation, t array.DType, opts op.Options, n, rhs int, col
 	}
 	g := verify.NewGenerator(t, 1, uint64(n))
 	for range count {
-		p.inputs = append(p.inputs, g.Inputs(o, opts, n, rhs))
+		p.inputs = append(p.inputs, g.Inputs(o, opts, op.Order(n, rhs)))
 	}
 	return p
 }

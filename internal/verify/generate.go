@@ -115,11 +115,18 @@ func (g *Generator) Unimodular(n int) Matrix {
 	return m
 }
 
-// Inputs returns well-conditioned inputs for one matrix of a call. Pivoting has work to do on them.
-func (g *Generator) Inputs(o *op.Operation, opts op.Options, n, rhs int) []Matrix {
+// Inputs returns ordinary inputs for one matrix of a call. Those of an elimination are well conditioned,
+// and pivoting has work to do on them. A Spectral operation gets normal elements.
+func (g *Generator) Inputs(o *op.Operation, opts op.Options, size op.Size) []Matrix {
 	const cond = 10
 	var inputs []Matrix
-	switch o {
+	switch n := size.N; o {
+	case op.Eig, op.EigVals, op.Schur, op.SVD, op.SVDVals:
+		return []Matrix{g.Normal(size.M, n)}
+	case op.Eigh, op.EigValsH:
+		return []Matrix{g.Normal(n, n).Hermitian(false)}
+	case op.GenEigh, op.GenEigValsH:
+		return []Matrix{g.Normal(n, n).Hermitian(false), g.Definite(n, cond)}
 	case op.LUSolve:
 		lu, pivots := LU(g.Conditioned(n, cond))
 		inputs = []Matrix{lu.Rounded(g.dtype), pivots}
@@ -131,15 +138,15 @@ func (g *Generator) Inputs(o *op.Operation, opts op.Options, n, rhs int) []Matri
 		inputs = []Matrix{g.Triangular(n, cond)}
 	default:
 		// The factor brings the determinant to a modulus of 1.
-		size := complex(math.Sqrt(cond), 0)
-		a := g.Conditioned(n, cond).Map(func(_, _ int, z complex128) complex128 { return z * size })
+		factor := complex(math.Sqrt(cond), 0)
+		a := g.Conditioned(n, cond).Map(func(_, _ int, z complex128) complex128 { return z * factor })
 		inputs = []Matrix{a.Rounded(g.dtype)}
 	}
 	if opts.Has(op.Upper) {
 		inputs[0] = inputs[0].Adjoint()
 	}
 	if len(inputs) < len(o.Inputs) {
-		inputs = append(inputs, g.Normal(op.Sides.Dims(op.Order(n, rhs), opts)))
+		inputs = append(inputs, g.Normal(op.Sides.Dims(size, opts)))
 	}
 	return inputs
 }

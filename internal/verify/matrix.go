@@ -32,6 +32,15 @@ func Build(rows, cols int, f func(i, j int) complex128) Matrix {
 // Scalar returns the 1×1 matrix that holds z.
 func Scalar(z complex128) Matrix { return Matrix{1, 1, []complex128{z}} }
 
+// Diagonal returns the square matrix that has a column of values on its diagonal.
+func Diagonal(values Matrix) Matrix {
+	m := New(values.Rows, values.Rows)
+	for i, z := range values.Data {
+		m.Set(i, i, z)
+	}
+	return m
+}
+
 // At returns the element in row i and column j.
 func (m Matrix) At(i, j int) complex128 { return m.Data[i*m.Cols+j] }
 

@@ -25,20 +25,27 @@ const Threshold = 30
 //	determinants  relative error / (n·κ·ε)
 //	rcond         absolute error / (n·ε)
 //
-// Each allows for the coarser rounding of subnormal outputs.
+// spectralRatio has those of the Spectral operations. Each allows for the coarser rounding of subnormal outputs.
 func Residual(o *op.Operation, t array.DType, opts op.Options, inputs, outputs []Matrix) float64 {
 	inputs = slices.Clone(inputs)
-	inputs[0] = AsRead(o, opts, inputs[0])
+	for i := range inputs {
+		if i == 0 || o.Hermitian {
+			inputs[i] = AsRead(o, opts, inputs[i])
+		}
+	}
 	for _, m := range slices.Concat(inputs, outputs) {
 		// The logarithm of a zero determinant is -Inf.
 		if !m.IsFinite() && (o != op.SLogDet || m.Rows*m.Cols != 1 || m.Data[0] != complex(math.Inf(-1), 0)) {
 			return math.Inf(1)
 		}
 	}
-	l := LimitsOf(t)
-	r := ratio(o, l, opts, inputs, outputs)
+	ratio := eliminationRatio
+	if IsSpectral(o) {
+		ratio = spectralRatio
+	}
+	r := ratio(o, t, opts, inputs, outputs)
 	if opts.Has(op.RCond) {
-		r = max(r, rcondRatio(l, normalize(inputs[0]), real(outputs[len(outputs)-1].Data[0])))
+		r = max(r, rcondRatio(LimitsOf(t), normalize(inputs[0]), real(outputs[len(outputs)-1].Data[0])))
 	}
 	if math.IsNaN(r) {
 		return math.Inf(1)
@@ -54,14 +61,14 @@ func AsRead(o *op.Operation, opts op.Options, a Matrix) Matrix {
 		return a.Triangle(upper).WithDiagonal(1)
 	case o == op.TriSolve || o == op.CholSolve || o == op.CholInv:
 		return a.Triangle(upper)
-	case o.Definite:
+	case o.Definite || o.Hermitian:
 		return a.Hermitian(upper)
 	}
 	return a
 }
 
-func ratio(o *op.Operation, l Limits, opts op.Options, in, out []Matrix) float64 {
-	a, x := in[0], out[0]
+func eliminationRatio(o *op.Operation, t array.DType, opts op.Options, in, out []Matrix) float64 {
+	l, a, x := LimitsOf(t), in[0], out[0]
 	switch o {
 	case op.Inv, op.SPDInv:
 		return inverseRatio(l, normalize(a), x)

@@ -10,15 +10,27 @@ type scaled struct {
 }
 
 func normalize(m Matrix) scaled {
-	top := 0.0
-	for _, z := range m.Data {
-		top = max(top, math.Abs(real(z)), math.Abs(imag(z)))
-	}
+	top := m.largest()
 	if top == 0 {
 		return scaled{m, zeroExp}
 	}
 	_, exp := math.Frexp(top)
 	return scaled{m.Scaled(-exp), exp}
+}
+
+// normalizeGraded is normalize for the matrix of m[i,j]·2^exp(i,j), which need not be in range.
+func normalizeGraded(m Matrix, exp func(i, j int) int) scaled {
+	top := math.MinInt
+	for at, z := range m.Data {
+		if z != 0 {
+			_, own := math.Frexp(max(math.Abs(real(z)), math.Abs(imag(z))))
+			top = max(top, own+exp(at/m.Cols, at%m.Cols))
+		}
+	}
+	if top == math.MinInt {
+		return scaled{m, zeroExp}
+	}
+	return scaled{m.Map(func(i, j int, z complex128) complex128 { return Ldexp(z, exp(i, j)-top) }), top}
 }
 
 // zeroExp is the exponent of a matrix of zeros: below that of any number.
@@ -54,6 +66,24 @@ func (m Matrix) norm() float64 {
 		top = max(top, sum)
 	}
 	return top
+}
+
+// largest returns the largest magnitude of a real or imaginary part.
+func (m Matrix) largest() float64 {
+	top := 0.0
+	for _, z := range m.Data {
+		top = max(top, math.Abs(real(z)), math.Abs(imag(z)))
+	}
+	return top
+}
+
+// length returns the 2-norm. It takes no care over range.
+func length(x []complex128) float64 {
+	sum := 0.0
+	for _, z := range x {
+		sum += real(z)*real(z) + imag(z)*imag(z)
+	}
+	return math.Sqrt(sum)
 }
 
 // roundoff returns, in units of 2^exp, how far rounding its elements can move the matrix in norm:

@@ -64,7 +64,7 @@ func answer(o *op.Operation, t array.DType, opts op.Options, in []Matrix) []Matr
 }
 
 func TestResidualTellsRightFromWrong(t *testing.T) {
-	for _, o := range op.All {
+	for _, o := range slices.DeleteFunc(slices.Clone(op.All), IsSpectral) {
 		for _, dtype := range array.Floats {
 			for opts := range op.Reproducible {
 				if !o.Accepts.Has(opts) {
@@ -72,7 +72,7 @@ func TestResidualTellsRightFromWrong(t *testing.T) {
 				}
 				for _, n := range []int{1, 2, 7} {
 					name := fmt.Sprintf("%s %v n=%d options=%b", o.Name, dtype, n, opts)
-					in := NewGenerator(dtype, 1, uint64(n)).Inputs(o, opts, n, 3)
+					in := NewGenerator(dtype, 1, uint64(n)).Inputs(o, opts, op.Order(n, 3))
 					out := answer(o, dtype, opts, in)
 					if r := Residual(o, dtype, opts, in, out); r >= Threshold {
 						t.Errorf("%s: the right answer has residual %g", name, r)
@@ -101,7 +101,7 @@ func TestResidualIgnoresScale(t *testing.T) {
 	// For A·2^e, the first output grows by 2^(e·power/2).
 	powers := map[*op.Operation]int{op.Inv: -2, op.Solve: -2, op.SPDInv: -2, op.Chol: 1, op.CholInv: -4, op.TriSolve: -2}
 	for o, power := range powers {
-		in := NewGenerator(array.C128, 2, 0).Inputs(o, 0, 9, 2)
+		in := NewGenerator(array.C128, 2, 0).Inputs(o, 0, op.Order(9, 2))
 		out := answer(o, array.C128, 0, in)
 		out[0].Data[0] += 1e-9
 		want := Residual(o, array.C128, 0, in, out)

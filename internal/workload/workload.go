@@ -57,7 +57,7 @@ func (w *Workload) fill(ctx context.Context) error {
 	size := min(max(poolBytes/(n*n*t.Size()), leastPool), MostPool, batch)
 	w.pool = make([][]verify.Matrix, size)
 	if err := parallel.For(ctx, size, func(k int) error {
-		w.pool[k] = verify.NewGenerator(t, 1, uint64(k)).Inputs(w.op, 0, n, 1)
+		w.pool[k] = verify.NewGenerator(t, 1, uint64(k)).Inputs(w.op, 0, op.Order(n, 1))
 		return nil
 	}); err != nil {
 		return err
