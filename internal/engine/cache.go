@@ -28,6 +28,8 @@ type KernelInfo struct {
 	CompileTime time.Duration
 	// Registers and SpillBytes, which includes private memory, are per lane of a GPU, and 0 on a CPU.
 	Registers, SpillBytes int
+	// Wave estimates how many matrices a whole GPU, or one core of a CPU, works on at once.
+	Wave int
 }
 
 // A kernel's code is released when the kernel becomes unreachable, so eviction cannot hurt a user.
@@ -35,6 +37,8 @@ type kernel struct {
 	KernelInfo
 	cpu *cpu.Kernel
 	gpu *cuda.Kernel
+	// workBytes is the workspace that a GPU needs for each item of a block.
+	workBytes int
 }
 
 type kernelKey struct {
@@ -148,7 +152,7 @@ func (d *Device) build(ctx context.Context, key kernelKey) (*kernel, error) {
 				err = fmt.Errorf("internal error: %v", cause)
 			}
 			if err != nil {
-				err = fmt.Errorf("compiling for %v of order %d on %v: %w", key.spec.DType, key.spec.N, d, err)
+				err = fmt.Errorf("compiling for %v of %s on %v: %w", key.spec.DType, formatSize(key.spec.Size), d, err)
 			}
 		}()
 		began, plan := time.Now(), key.plan
@@ -170,6 +174,7 @@ func (d *Device) build(ctx context.Context, key kernelKey) (*kernel, error) {
 func (d *Device) compile(p *ir.Program) (k *kernel, err error) {
 	k = &kernel{KernelInfo: KernelInfo{Device: d}}
 	if !d.IsGPU() {
+		k.Wave = p.Items
 		k.cpu, err = cpu.Compile(p, d.backend)
 		return k, err
 	}
@@ -178,6 +183,16 @@ func (d *Device) compile(p *ir.Program) (k *kernel, err error) {
 		return nil, err
 	}
 	k.Registers, k.SpillBytes = k.gpu.Registers, k.gpu.LocalBytes
+	k.Wave, k.workBytes = d.residentBlocks(p, k.Registers)*p.Items, p.WorkBytes
 	runtime.AddCleanup(k, func(code *cuda.Kernel) { _ = driver.Unload(code) }, k.gpu)
 	return k, nil
+}
+
+// residentBlocks estimates how many blocks of a program fit the GPU at once.
+func (d *Device) residentBlocks(p *ir.Program, registers int) int {
+	// What a multiprocessor holds, on most GPUs:
+	const blocks, lanes, registerFile, leastShared = 32, 2048, 64 << 10, 64 << 10
+	shared := max(d.Target().SharedBytes, leastShared)
+	each := min(blocks, lanes/p.Lanes, registerFile/max(registers*p.Lanes, 1), shared/max(p.SharedBytes, 1))
+	return max(each, 1) * d.gpu.Multiprocessors
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
-// The most inputs and outputs, rcond included, that a call can have.
+// The most inputs and outputs that a call can have.
 const (
 	MaxInputs  = 3
 	MaxOutputs = 3
@@ -22,7 +22,7 @@ const (
 type Call struct {
 	Op      *op.Operation
 	Options op.Options
-	// Inputs and Outputs are in the table's order; with op.RCond, rcond follows the outputs. An input
+	// Inputs and Outputs are in the table's order; the output that an option adds comes last. An input
 	// with one matrix is broadcast. Run allocates the outputs that are nil, row-major, on the GPU if an
 	// input is there or the stream is a GPU's, and otherwise on the host. An output may be the very
 	// memory of an input of its form, in the same layout; no other overlap is allowed.
@@ -72,14 +72,14 @@ func Run(ctx context.Context, c *Call) error {
 }
 
 // Prepare checks the call and compiles its kernel, but neither runs it nor allocates outputs.
-// A call on no matrices, or on matrices of order 0, has no kernel.
+// A call on no matrices, or on empty ones, has no kernel.
 func Prepare(ctx context.Context, c *Call) (KernelInfo, error) {
 	j := newJob()
 	defer j.recycle()
 	if err := j.start(ctx, c); err != nil {
 		return KernelInfo{}, describe(c, err)
 	}
-	if j.count == 0 || j.n == 0 {
+	if j.count == 0 || j.order() == 0 {
 		return KernelInfo{Device: j.device}, nil
 	}
 	if j.isWide() {
@@ -97,5 +97,5 @@ func describe(c *Call, err error) error {
 	if c.Op == nil || isCancellation(err) {
 		return err
 	}
-	return fmt.Errorf("%s: %w", c.Op.Name, err)
+	return fmt.Errorf("%s: %w", c.Op.PublicName(), err)
 }

@@ -26,10 +26,7 @@ func (j *job) takeInputs(c *Call) error {
 		return errorf(ErrOption, "unknown options %#x", uint(extra))
 	}
 	j.op, j.options, j.plan, j.stream = o, c.Options, c.Plan, c.Stream
-	j.inputs, j.operands = len(o.Inputs), len(o.Inputs)+len(o.Outputs)
-	if c.Options.Has(op.RCond) {
-		j.operands++
-	}
+	j.inputs, j.operands = len(o.Inputs), o.Operands(c.Options)
 	j.count = 1
 	for i, a := range c.Inputs {
 		if i >= j.inputs {
@@ -45,20 +42,18 @@ func (j *job) takeInputs(c *Call) error {
 			j.count = a.layout.Count
 		}
 		if o.Inputs[i].Form == op.Sides {
-			if j.rhs = a.layout.Cols; c.Options.Has(op.Right) {
-				j.rhs = a.layout.Rows
+			if j.size.Sides = a.layout.Cols; c.Options.Has(op.Right) {
+				j.size.Sides = a.layout.Rows
 			}
 		}
 	}
 	first := &j.views[0]
-	j.dtype, j.n = first.dtype, first.layout.Rows
-	switch {
-	case j.dtype == array.I32:
+	j.dtype, j.size.M, j.size.N = first.dtype, first.layout.Rows, first.layout.Cols
+	if j.dtype == array.I32 {
 		return errorf(ErrType, "%s has type %v: use f32, f64, c64 or c128", j.name(0), j.dtype)
-	case first.layout.Cols != j.n:
-		return errorf(ErrShape, "%s is not square: its matrices are %d×%d", j.name(0), j.n, first.layout.Cols)
-	case j.n > op.MaxOrder:
-		return errorf(ErrShape, "%s has order %d, and the largest supported is %d", j.name(0), j.n, op.MaxOrder)
+	}
+	if err := CheckSize(o, j.size.M, j.size.N); err != nil {
+		return fmt.Errorf("%s %w", j.name(0), err)
 	}
 	for i := range j.inputs {
 		l := &j.views[i].layout
@@ -71,6 +66,22 @@ func (j *job) takeInputs(c *Call) error {
 		if err := j.checkOperand(i); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// CheckSize returns an error unless the operation takes a first input of m×n. Its text continues the
+// input's name.
+func CheckSize(o *op.Operation, m, n int) error {
+	switch square := o.Inputs[0].Form == op.Square; {
+	case square && m != n:
+		return errorf(ErrShape, "is not square: its matrices are %d×%d", m, n)
+	case square && n > op.MaxOrder:
+		return errorf(ErrShape, "has order %d, and the largest supported is %d", n, op.MaxOrder)
+	case min(m, n) > op.MaxOrder:
+		return errorf(ErrShape, "has matrices of %d×%d, and the shorter side can be at most %d", m, n, op.MaxOrder)
+	case max(m, n) > op.MaxSide:
+		return errorf(ErrShape, "has matrices of %d×%d, and the longer side can be at most %d", m, n, op.MaxSide)
 	}
 	return nil
 }
@@ -149,7 +160,7 @@ func (j *job) takeOutput(i int, a *Array) error {
 // checkPivots refuses pivots in host memory that name no row. Kernels flag those on a GPU.
 func (j *job) checkPivots() error {
 	for i, operand := range j.op.Inputs {
-		if a := j.arrays[i]; operand.Form == op.Pivots && !a.mem.onGPU() && j.n > 0 {
+		if a := j.arrays[i]; operand.Form == op.Pivots && !a.mem.onGPU() && j.order() > 0 {
 			pivots := j.views[i]
 			if pivots.layout.Batch == 0 {
 				pivots.layout.Count = min(pivots.layout.Count, 1)

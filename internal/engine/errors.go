@@ -78,14 +78,14 @@ func (e *BatchError) Error() string {
 	shown := min(ShownFailures, len(e.Failures))
 	var text strings.Builder
 	if !e.Stream && shown > 0 {
-		fmt.Fprintf(&text, "%s: ", e.Failures[0].Op.Name)
+		fmt.Fprintf(&text, "%s: ", e.Failures[0].Op.PublicName())
 	}
 	fmt.Fprintf(&text, "%d of %d matrices flagged", e.Flagged, e.Total)
 	separator := ": "
 	for _, f := range e.Failures[:shown] {
 		fmt.Fprintf(&text, "%smatrix %d", separator, f.Index)
 		if e.Stream {
-			fmt.Fprintf(&text, " of call %d, %s", f.Call, f.Op.Name)
+			fmt.Fprintf(&text, " of call %d, %s", f.Call, f.Op.PublicName())
 		}
 		if f.Step >= 0 {
 			fmt.Fprintf(&text, " (%v at step %d)", f.Code, f.Step)
@@ -98,6 +98,13 @@ func (e *BatchError) Error() string {
 		fmt.Fprintf(&text, "; and %d more", e.Flagged-shown)
 	}
 	return text.String()
+}
+
+func formatSize(s op.Size) string {
+	if s.M == s.N {
+		return fmt.Sprintf("order %d", s.N)
+	}
+	return fmt.Sprintf("%d×%d", s.M, s.N)
 }
 
 func formatBytes(n int) string {

@@ -104,14 +104,16 @@ func (j *job) runOnGPU(ctx context.Context, k *kernel) (untouched bool, err erro
 }
 
 // launchSize returns how many matrices to give to a launch that the host waits for.
-func (j *job) launchSize() int {
-	p := &j.device.gpu.Properties
-	return min(j.count, max(int(min(launchTime/j.gpuTime(p), maxLaunch)), 8*p.Multiprocessors))
+// It is long enough that the last blocks, which leave the GPU half idle, count for little.
+func (j *job) launchSize(k *kernel) int {
+	const leastWaves = 8
+	timely := int(min(launchTime/j.gpuTime(&j.device.gpu.Properties), maxLaunch))
+	return min(j.count, maxLaunch, max(timely, leastWaves*k.Wave))
 }
 
 func (j *job) runOnLane(ctx context.Context, k *kernel, l *lane) error {
 	// If memory is short, smaller launches need a smaller log.
-	size := j.launchSize()
+	size := j.launchSize(k)
 	err := l.reserveLog(size)
 	if errors.Is(err, ErrOutOfMemory) {
 		l.gpu.pipelineLanes.drain()
@@ -119,6 +121,9 @@ func (j *job) runOnLane(ctx context.Context, k *kernel, l *lane) error {
 	for errors.Is(err, ErrOutOfMemory) && size > 1 {
 		size /= 2
 		err = l.reserveLog(size)
+	}
+	if err == nil {
+		size, err = l.reserveWork(k, size)
 	}
 	for first := 0; first < j.count && err == nil; first += size {
 		if err = ctx.Err(); err != nil {
@@ -144,10 +149,11 @@ func (t *task) aim(args *ir.Args, first int) {
 	}
 }
 
-// launch enqueues a kernel that reports to the lane's log.
+// launch enqueues a kernel that reports to the lane's log. The lane's workspace must have room for it.
 func (l *lane) launch(k *kernel, args *ir.Args, count int, tag int64) error {
 	args.Count = int64(count)
 	args.Buffers[tile.LogBuffer] = ir.Buffer{Addr: l.log.addr}
+	args.Buffers[tile.WorkBuffer] = ir.Buffer{Addr: l.work.addr, Stride: int64(k.workBytes)}
 	args.Params[tile.TagParam] = tag
 	args.Params[tile.CapacityParam] = int64(l.logCapacity())
 	if err := l.gpu.driver.Launch(l.stream, k.gpu, args); err != nil {

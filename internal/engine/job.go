@@ -21,9 +21,9 @@ type task struct {
 	plan    *tile.Plan
 	dtype   array.DType
 	count   int
-	n, rhs  int
+	size    op.Size
 
-	inputs, operands int // operands counts inputs, outputs and rcond
+	inputs, operands int // operands counts inputs and outputs
 	// views have canonical layouts, and a batch stride of 0 where they are broadcast. An output that
 	// is not allocated yet, and a status that nobody asked for, have no memory.
 	views [statusSlot + 1]Array
@@ -85,13 +85,16 @@ func (j *job) start(ctx context.Context, c *Call) error {
 	return j.place(c)
 }
 
+// order returns the shorter side of the first input's matrices.
+func (t *task) order() int { return min(t.size.M, t.size.N) }
+
 // want returns the element type and the shape of operand i, before any broadcasting.
 func (t *task) want(i int) (array.DType, array.Shape) {
 	if i == statusSlot {
 		return array.I32, array.Shape{Count: t.count, Rows: 1, Cols: 1}
 	}
 	form := t.op.Operand(i).Form
-	rows, cols := form.Dims(op.Order(t.n, t.rhs), t.options)
+	rows, cols := form.Dims(t.size, t.options)
 	return form.DType(t.dtype), array.Shape{Count: t.count, Rows: rows, Cols: cols}
 }
 
@@ -168,7 +171,7 @@ func (j *job) runNow(ctx context.Context) (err error) {
 	switch {
 	case j.count == 0:
 		return nil
-	case j.n == 0:
+	case j.order() == 0:
 		return j.runOrderZero(ctx)
 	case j.isWide():
 		err = j.runWide(ctx)

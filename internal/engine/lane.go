@@ -25,7 +25,12 @@ type lane struct {
 	window buffer
 	// staging, which is pinned, and scratch hold a pipeline's chunk at the same offsets.
 	staging, scratch buffer
-	args             ir.Args
+	// work is the kernels' workspace. Launches run in order, so they can all use the same.
+	work buffer
+	// outgrown holds the earlier workspaces of a Stream, which work in flight or a captured graph may use.
+	outgrown []buffer
+	ofStream bool
+	args     ir.Args
 }
 
 // buffer is device memory, or pinned memory if it has a host side.
@@ -53,12 +58,16 @@ func (l *lane) reserve(b *buffer, bytes int, pinned bool) (err error) {
 	if pinned {
 		b.host, b.addr, err = l.gpu.allocPinned(bytes)
 	} else if b.addr, err = l.gpu.driver.Alloc(bytes); err != nil {
-		err = fmt.Errorf("cannot allocate %s of working memory on %s: %w", formatBytes(bytes), l.gpu.name, err)
+		err = l.noMemory(bytes, err)
 	}
 	if err == nil {
 		b.size = bytes
 	}
 	return err
+}
+
+func (l *lane) noMemory(bytes int, cause error) error {
+	return fmt.Errorf("cannot allocate %s of working memory on %s: %w", formatBytes(bytes), l.gpu.name, cause)
 }
 
 func (l *lane) free(b *buffer) error {
@@ -126,7 +135,10 @@ func (l *lane) readLog(first, count int) ([]status.Record, error) {
 
 // destroy waits for the stream, even after a failure, so that no work outlives its memory.
 func (l *lane) destroy() error {
-	err := errors.Join(l.gpu.driver.Synchronize(l.stream), l.free(&l.log), l.free(&l.window), l.free(&l.staging), l.free(&l.scratch))
+	err := errors.Join(l.gpu.driver.Synchronize(l.stream), l.free(&l.log), l.free(&l.window), l.free(&l.staging), l.free(&l.scratch), l.free(&l.work))
+	for i := range l.outgrown {
+		err = errors.Join(err, l.free(&l.outgrown[i]))
+	}
 	if l.foreign {
 		return err
 	}

@@ -18,9 +18,11 @@ import (
 type pipeline struct {
 	count                 int // items in all
 	itemBytes, fixedBytes int // what a chunk needs for each item, and besides
-	maxChunk              int // items
+	minChunk, maxChunk    int // items; the least is a wish, and the most a limit
 	// These say which buffers the lanes need.
-	staging, scratch, log bool
+	staging, scratch bool
+	// kernel, unless nil, needs a log and its workspace.
+	kernel *kernel
 
 	chunk int
 	lanes []*lane
@@ -29,12 +31,14 @@ type pipeline struct {
 const (
 	minChunkBytes, maxChunkBytes       = 512 << 10, 4 << 20
 	minPipelineLanes, maxPipelineLanes = 8, 16
+	// slowChunkBytes is the limit for a kernel that needs larger chunks to fill the GPU.
+	slowChunkBytes = 16 << 20
 	// chunkAlignment separates the operands within a chunk.
 	chunkAlignment = 256
 )
 
-// chunkBytes keeps a whole pipeline within a quarter of the GPU's memory.
-func (g *gpu) chunkBytes() int { return min(maxChunkBytes, g.Memory/(4*maxPipelineLanes)) }
+// chunkBytes lowers a limit until a whole pipeline's chunks are within a quarter of the GPU's memory.
+func (g *gpu) chunkBytes(limit int) int { return min(limit, g.Memory/(4*maxPipelineLanes)) }
 
 // open chooses the chunk size and takes the lanes. If memory is short it settles for fewer lanes, and
 // then for smaller chunks.
@@ -43,7 +47,8 @@ func (p *pipeline) open(d *Device) error {
 	if p.staging {
 		lanes = min(max(lanes, d.maxThreads()), maxPipelineLanes)
 	}
-	bytes := min(max(p.count*p.itemBytes/(2*lanes), minChunkBytes), g.chunkBytes())
+	bytes := min(max(p.count*p.itemBytes/(2*lanes), minChunkBytes), g.chunkBytes(maxChunkBytes))
+	bytes = max(bytes, min(p.minChunk*p.itemBytes, g.chunkBytes(slowChunkBytes)))
 	p.chunk = max(1, min((bytes-p.fixedBytes)/max(p.itemBytes, 1), p.maxChunk, p.count))
 	for reclaimed := false; len(p.lanes) < min(lanes, ceilDiv(p.count, p.chunk)); {
 		switch err := p.addLane(g); {
@@ -77,8 +82,11 @@ func (p *pipeline) addLane(g *gpu) error {
 	if p.scratch {
 		err = l.reserve(&l.scratch, bytes, false)
 	}
-	if p.log && err == nil {
+	if p.kernel != nil && err == nil {
 		err = l.reserveLog(p.chunk)
+	}
+	if p.kernel != nil && err == nil {
+		err = l.reserve(&l.work, p.kernel.workFor(p.chunk), false)
 	}
 	if p.staging && err == nil {
 		err = l.reserve(&l.staging, bytes, true)
@@ -179,7 +187,12 @@ func (g *leg) chunk(l *lane, first, count int) (part Array, image array.Host, pi
 
 func (j *job) runPipelined(ctx context.Context, k *kernel) (untouched bool, err error) {
 	d := j.device
-	p := pipeline{count: j.count, maxChunk: j.launchSize(), scratch: true, log: true, fixedBytes: j.operands * chunkAlignment}
+	p := pipeline{count: j.count, scratch: true, kernel: k, fixedBytes: j.operands * chunkAlignment}
+	p.maxChunk = k.fitting(j.launchSize(k), d.gpu.workLimit()/maxPipelineLanes)
+	if j.op.Iterative() {
+		// The kernel takes longer than the bus, so the lanes together should fill the GPU twice.
+		p.minChunk = min(2*k.Wave, j.count) / minPipelineLanes
+	}
 	var legs []leg
 	for i := range j.operands {
 		a := &j.views[i]

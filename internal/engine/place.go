@@ -6,7 +6,6 @@ import (
 
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/device/cuda"
-	"github.com/manymat/manymat/internal/op"
 )
 
 // The cost model, in seconds, bytes and floating-point operations. It only has to be right within a
@@ -25,6 +24,12 @@ const (
 	pageableBandwidth = 15e9 // each way
 	stagingBandwidth  = 3e9  // each way, for each thread that stages
 	pinnedBandwidth   = 35e9
+
+	// An iterative method makes some n² rotations, whose roots and divisions each cost this many flops.
+	iterationFlops = 60
+	// Its steps wait for one another, and a GPU holds ever fewer matrices to hide that: at this order
+	// it runs at half the rate of a factorisation.
+	halfRateOrder = 32
 )
 
 // typicalGPU stands in for the GPU until the driver has started.
@@ -41,7 +46,11 @@ func (t *task) flopsAndBytes() (flops, bytes float64) {
 	for i := range t.operands {
 		bytes += float64(t.views[i].matrixBytes())
 	}
-	return t.op.Flops(t.dtype, op.Order(t.n, t.rhs)), bytes
+	flops = t.op.Flops(t.dtype, t.size)
+	if t.op.Iterative() {
+		flops += iterationFlops * float64(t.order()*t.order())
+	}
+	return flops, bytes
 }
 
 // coreTime returns the time for one matrix on one core of d.
@@ -62,6 +71,9 @@ func (t *task) gpuTime(p *cuda.Properties) float64 {
 	rate := gpuEfficiency * flopsPerClock * float64(p.Multiprocessors) * p.ClockHz
 	if t.dtype.Real().Size() == 8 {
 		rate /= float64(p.Float64Ratio)
+	}
+	if t.op.Iterative() {
+		rate /= 1 + float64(t.order())/halfRateOrder
 	}
 	return max(flops/rate, bytes/gpuBandwidth)
 }
@@ -114,7 +126,7 @@ func (l *lazyGPU) get() *Device {
 func (p *placer) choose(j *job) *Device {
 	count := float64(j.count)
 	onCPU := count * j.coreTime(p.cpu)
-	if onCPU < gpuCallLatency || j.plan != nil || j.n == 0 {
+	if onCPU < gpuCallLatency || j.plan != nil || j.order() == 0 {
 		return p.cpu
 	}
 	threads := p.cpu.maxThreads()
@@ -123,7 +135,7 @@ func (p *placer) choose(j *job) *Device {
 
 	if !p.gpu.tried.Load() && !anyGPUOpen() {
 		running := count * max(j.gpuTime(&typicalGPU), j.transferTime(nil, threads))
-		if onCPU <= driverStart+contextStart+gpuCompileTime(j.n)+running {
+		if onCPU <= driverStart+contextStart+gpuCompileTime(j.order())+running {
 			return p.cpu
 		}
 	}
@@ -134,7 +146,7 @@ func (p *placer) choose(j *job) *Device {
 	onGPU := gpuCallLatency + count*max(j.gpuTime(&d.gpu.Properties), j.transferTime(d, d.maxThreads()))
 	if onGPU < onCPU {
 		if key := newKernelKey(j.bind(d), nil); d.kernels.lookup(&key) == nil {
-			onGPU += gpuCompileTime(j.n)
+			onGPU += gpuCompileTime(j.order())
 		}
 	}
 	if onGPU < onCPU {

@@ -138,6 +138,9 @@ func TestEmptyCalls(t *testing.T) {
 			}{
 				{Call{Op: op.Inv, Inputs: inputs(empty(0, 4, 4))}, [][]float64{nil}},
 				{Call{Op: op.Inv, Options: op.RCond, Inputs: inputs(empty(2, 0, 0))}, [][]float64{nil, {1, 1}}},
+				{Call{Op: op.Eig, Options: op.Left, Inputs: inputs(empty(2, 0, 0))}, [][]float64{nil, nil, nil}},
+				{Call{Op: op.SVD, Inputs: inputs(empty(2, 0, 3))}, [][]float64{nil, nil, nil}},
+				{Call{Op: op.SVD, Inputs: inputs(empty(2, 3, 0))}, [][]float64{nil, nil, nil}},
 				{Call{Op: op.Det, Inputs: inputs(empty(2, 0, 0))}, [][]float64{{1, 1}}},
 				{Call{Op: op.SLogDet, Inputs: inputs(empty(2, 0, 0))}, [][]float64{{1, 1}, {0, 0}}},
 				{Call{Op: op.Solve, Inputs: inputs(must(a.Slice(0, 1)), empty(0, 2, 1))}, [][]float64{nil}},

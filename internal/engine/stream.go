@@ -75,6 +75,7 @@ func (d *Device) WrapStream(handle uintptr) (*Stream, error) {
 func (d *Device) newStream(l *lane) (*Stream, error) {
 	s := &Stream{device: d, waiter: make(chan struct{}, 1), lane: l, arrays: map[*memory]bool{}, kernels: map[*kernel]bool{}}
 	g := d.gpu
+	l.ofStream = true
 	err := l.reserveLog(MaxListed)
 	if errors.Is(err, ErrOutOfMemory) {
 		g.reclaim()
@@ -122,7 +123,7 @@ func (s *Stream) Check() error {
 
 func (s *Stream) enqueue(ctx context.Context, j *job) (err error) {
 	var k *kernel
-	if s.lane != nil && j.count > 0 && j.n > 0 {
+	if s.lane != nil && j.count > 0 && j.order() > 0 {
 		if k, err = s.device.kernel(ctx, j.bind(s.device), j.plan); err != nil {
 			return err
 		}
@@ -138,6 +139,10 @@ func (s *Stream) enqueue(ctx context.Context, j *job) (err error) {
 	if s.matrices+int64(j.count) > maxTag {
 		return fmt.Errorf("a stream takes at most %d matrices between two calls of Wait", int64(maxTag))
 	}
+	size, err := s.lane.reserveWork(k, min(j.count, maxLaunch))
+	if err != nil {
+		return err
+	}
 	s.kernels[k] = true
 	for _, a := range j.arrays {
 		if a != nil {
@@ -145,9 +150,9 @@ func (s *Stream) enqueue(ctx context.Context, j *job) (err error) {
 		}
 	}
 	tag := s.matrices
-	for first := 0; first < j.count; first += maxLaunch {
+	for first := 0; first < j.count; first += size {
 		j.aim(&j.args, first)
-		if err := s.lane.launch(k, &j.args, min(maxLaunch, j.count-first), tag+int64(first)); err != nil {
+		if err := s.lane.launch(k, &j.args, min(size, j.count-first), tag+int64(first)); err != nil {
 			return err
 		}
 		if first == 0 {

@@ -19,7 +19,7 @@ const (
 func (d *Device) transfer(ctx context.Context, device, host Array, way direction) error {
 	device.layout, host.layout = array.Simplify(device.layout, host.layout)
 	g := d.gpu
-	if device.matrixBytes() > max(g.chunkBytes(), device.dtype.Size()) {
+	if device.matrixBytes() > max(g.chunkBytes(maxChunkBytes), device.dtype.Size()) {
 		for k := range device.layout.Count {
 			if err := d.transfer(ctx, device.matrices(k, 1), host.matrices(k, 1), way); err != nil {
 				return err

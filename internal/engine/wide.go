@@ -14,10 +14,10 @@ import (
 
 const wideBytes = 256 << 10
 
-func (t *task) panelWidth() int { return max(t.n, 64) }
+func (t *task) panelWidth() int { return max(t.size.N, 64) }
 
 func (t *task) isWide() bool {
-	if t.rhs < 4*t.panelWidth() || t.n*t.rhs*t.dtype.Size() < wideBytes {
+	if t.size.Sides < 4*t.panelWidth() || t.size.N*t.size.Sides*t.dtype.Size() < wideBytes {
 		return false
 	}
 	for i := range t.views {
@@ -29,11 +29,11 @@ func (t *task) isWide() bool {
 }
 
 // panelsAsBatch reports whether the panels of one matrix make a longer batch than the matrices do.
-func (t *task) panelsAsBatch() bool { return t.rhs/t.panelWidth()-1 > t.count }
+func (t *task) panelsAsBatch() bool { return t.size.Sides/t.panelWidth()-1 > t.count }
 
 // columns restricts the task to width right-hand sides, from first on.
 func (t *task) columns(first, width int) {
-	t.rhs = width
+	t.size.Sides = width
 	for i := range t.operands {
 		if a := &t.views[i]; t.op.Operand(i).Form == op.Sides {
 			size, stride := t.sidesAxis(&a.layout)
@@ -60,7 +60,7 @@ func (t *task) panels(k, count int) {
 		*a = a.matrices(k, count)
 		switch _, stride := t.sidesAxis(&a.layout); {
 		case t.op.Operand(i).Form == op.Sides:
-			a.layout.Batch = t.rhs * stride
+			a.layout.Batch = t.size.Sides * stride
 		case i < t.inputs:
 			a.layout.Batch = 0
 		default:
@@ -72,7 +72,7 @@ func (t *task) panels(k, count int) {
 // narrow turns a wide task into its first part.
 func (t *task) narrow() {
 	if t.panelsAsBatch() {
-		t.panels(0, t.rhs/t.panelWidth()-1)
+		t.panels(0, t.size.Sides/t.panelWidth()-1)
 	} else {
 		t.columns(0, t.panelWidth())
 	}
@@ -100,7 +100,7 @@ func (j *job) runWide(ctx context.Context) error {
 
 	// The last panel is left out here: it also takes the remainder, and gives rcond.
 	width := j.panelWidth()
-	panels := j.rhs/width - 1
+	panels := j.size.Sides/width - 1
 	if j.panelsAsBatch() {
 		unwanted, err := allocHost(panels * j.dtype.Real().Size())
 		for k := 0; k < j.count && err == nil; k++ {
@@ -124,7 +124,7 @@ func (j *job) runWide(ctx context.Context) error {
 		}
 	}
 	part.task = j.task
-	part.columns(panels*width, j.rhs-panels*width)
+	part.columns(panels*width, j.size.Sides-panels*width)
 	if err := run(-1); err != nil {
 		return err
 	}

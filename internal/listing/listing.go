@@ -82,11 +82,7 @@ func (r Request) Stage(name string) ([]byte, error) {
 }
 
 func (r Request) bind() (op.Spec, tile.Target) {
-	operands := len(r.Op.Inputs) + len(r.Op.Outputs)
-	if r.Options.Has(op.RCond) {
-		operands++
-	}
-	layouts := make([]array.Layout, operands)
+	layouts := make([]array.Layout, r.Op.Operands(r.Options))
 	for i := range layouts {
 		const several = 2
 		rows, cols := r.Op.Operand(i).Form.Dims(op.Order(r.N, r.Sides), r.Options)

@@ -1,5 +1,7 @@
 package op
 
+import "slices"
+
 var (
 	inA      = Operand{"a", Square}
 	inB      = Operand{"b", Sides}
@@ -138,4 +140,19 @@ func Lookup(name string) *Operation {
 		}
 	}
 	return nil
+}
+
+// Iterative reports whether the operation iterates until it converges, so that its time depends on the data.
+func (o *Operation) Iterative() bool {
+	return o.Hermitian || slices.Contains([]*Operation{Eig, EigVals, Schur, SVD, SVDVals}, o)
+}
+
+// PublicName returns the name that users know: a generalised operation goes by that of its plain form.
+func (o *Operation) PublicName() string {
+	for _, plain := range All {
+		if plain.Generalized == o {
+			return plain.Name
+		}
+	}
+	return o.Name
 }
