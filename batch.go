@@ -10,6 +10,9 @@ import (
 // Real is the real types that operations compute in.
 type Real interface{ float32 | float64 }
 
+// Complex is the complex types that operations compute in.
+type Complex interface{ complex64 | complex128 }
+
 // Scalar is the types that operations compute in.
 type Scalar interface {
 	float32 | float64 | complex64 | complex128

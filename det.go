@@ -2,7 +2,6 @@ package manymat
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/manymat/manymat/internal/op"
 )
@@ -20,9 +19,6 @@ func Det[T Scalar](ctx context.Context, a *Batch[T], options ...Option) (*Batch[
 //
 // R is the type of T's real part, and must be written out: SLogDet[float64](ctx, a).
 func SLogDet[R Real, T Scalar](ctx context.Context, a *Batch[T], options ...Option) (sign *Batch[T], logAbs *Batch[R], err error) {
-	if t, r := dtypeOf[T](), dtypeOf[R](); r != t.Real() {
-		return nil, nil, fmt.Errorf("slogdet: %w: the logarithm for %v has type %v, not %v", ErrType, t, t.Real(), r)
-	}
-	out, err := run(ctx, op.SLogDet, inputs{a.array()}, options)
+	out, err := runFor[R](ctx, op.SLogDet, 1, a, options)
 	return (*Batch[T])(out[0]), (*Batch[R])(out[1]), err
 }

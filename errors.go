@@ -2,6 +2,7 @@ package manymat
 
 import (
 	"errors"
+
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/status"
@@ -84,7 +85,7 @@ func publish(err error) error {
 	}
 	failures := make([]Failure, len(inner.Failures))
 	for i, f := range inner.Failures {
-		failures[i] = Failure{f.Index, Status(f.Code), f.Step, f.Call, f.Op.Name}
+		failures[i] = Failure{f.Index, Status(f.Code), f.Step, f.Call, f.Op.PublicName()}
 	}
 	return &BatchError{failures, inner.Flagged, inner.Total, inner.Stream}
 }

@@ -8,8 +8,13 @@ import (
 	"github.com/manymat/manymat/internal/op"
 )
 
-// MaxOrder is the largest order of a matrix that operations take.
-const MaxOrder = op.MaxOrder
+const (
+	// MaxOrder is the largest order of a square matrix that operations take, and the largest shorter side
+	// of any other.
+	MaxOrder = op.MaxOrder
+	// MaxSide is the largest longer side of a matrix that [SVD] and [SVDVals] take.
+	MaxSide = op.MaxSide
+)
 
 // Option varies a call. [Into], [On], [Reproducible], [WithStatus] and [RanOn] apply to every operation;
 // each operation lists the others that it takes. Options are plain values, which allocate nothing and can be
@@ -29,7 +34,8 @@ const (
 	flagOption optionKind = iota
 	intoOption
 	onOption
-	rcondOption
+	extraOption // an output after the others
+	generalizedOption
 	statusOption
 	ranOnOption
 )
@@ -88,7 +94,20 @@ func WithStatus(status *Batch[int32]) Option {
 // estimated. It is 0 if that inverse overflows, and NaN for a flagged matrix. A result has few or no correct
 // digits if its value is near or below the type's epsilon.
 func WithRCond[R Real](rcond *Batch[R]) Option {
-	return Option{kind: rcondOption, flags: op.RCond, arrays: [engine.MaxOutputs]*engine.Array{rcond.array()}}
+	return Option{kind: extraOption, flags: op.RCond, arrays: [engine.MaxOutputs]*engine.Array{rcond.array()}}
+}
+
+// WithLeftVectors makes [Eig] write the left eigenvectors to a batch of count×n×n, whose type is that of the
+// values. Column j is the u with uᴴ·A = λ·uᴴ for value j, scaled as the right eigenvectors are.
+func WithLeftVectors[C Complex](left *Batch[C]) Option {
+	return Option{kind: extraOption, flags: op.Left, arrays: [engine.MaxOutputs]*engine.Array{left.array()}}
+}
+
+// Generalized makes [Eigh] and [EigValsH] solve A·x = λ·B·x, for each Hermitian positive definite n×n matrix
+// of b (LAPACK's hegv). B has the type of A, and is given by the same triangle. The eigenvectors then satisfy
+// Xᴴ·B·X = I. A pivot of B that is not positive flags a matrix as [NotPositiveDefinite].
+func Generalized[T Scalar](b *Batch[T]) Option {
+	return Option{kind: generalizedOption, arrays: [engine.MaxOutputs]*engine.Array{b.array()}}
 }
 
 // Reproducible makes the results the same, bit for bit, on every CPU and GPU, at some cost in speed.
@@ -138,8 +157,18 @@ func runOne[T Scalar](ctx context.Context, o *op.Operation, in inputs, options [
 	return (*Batch[T])(out[0]), err
 }
 
+// runFor is run for an operation whose caller names the type V of the output with the given index.
+func runFor[V, T Scalar](ctx context.Context, o *op.Operation, output int, a *Batch[T], options []Option) (outputs, error) {
+	t, values := dtypeOf[T](), o.Outputs[output]
+	if got, want := dtypeOf[V](), values.Form.DType(t); got != want {
+		return outputs{}, fmt.Errorf("%s: %w: the type argument is that of the output %s, which for %v has type %v, not %v",
+			o.Name, ErrType, values.Name, t, want, got)
+	}
+	return run(ctx, o, inputs{a.array()}, options)
+}
+
 func apply(call *engine.Call, options []Option) (ranOn **Device, err error) {
-	count := len(call.Op.Outputs)
+	plain, count := call.Op, len(call.Op.Outputs)
 	for i := range options {
 		o := &options[i]
 		if o.flags.Has(op.Transpose) {
@@ -157,15 +186,22 @@ func apply(call *engine.Call, options []Option) (ranOn **Device, err error) {
 				return nil, fmt.Errorf("%w: On needs a device or a stream, not nil", ErrOption)
 			}
 			call.Device, call.Stream, err = o.target.target()
-		case rcondOption:
-			call.Outputs[count] = o.arrays[0]
+		case extraOption:
+			if plain.Accepts.Has(o.flags) { // The engine refuses the others.
+				call.Outputs[count] = o.arrays[0]
+			}
+		case generalizedOption:
+			if plain.Generalized == nil {
+				return nil, fmt.Errorf("%w: Generalized applies only to Eigh and EigValsH", ErrOption)
+			}
+			call.Op, call.Inputs[1] = plain.Generalized, o.arrays[0]
 		case statusOption:
 			call.Status = o.arrays[0]
 		case ranOnOption:
 			ranOn = o.ranOn
 		}
-		if (o.kind == rcondOption || o.kind == statusOption) && o.arrays[0] == nil {
-			return nil, fmt.Errorf("%w: WithRCond and WithStatus need a batch to write to, not nil", ErrOption)
+		if (o.kind == extraOption || o.kind == statusOption) && o.arrays[0] == nil {
+			return nil, fmt.Errorf("%w: WithRCond, WithLeftVectors and WithStatus need a batch to write to, not nil", ErrOption)
 		}
 		if err != nil {
 			return nil, err
