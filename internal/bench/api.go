@@ -28,30 +28,35 @@ func (r *runner) caller(ctx context.Context, p *problem) func() error {
 	}
 	switch p.DType {
 	case array.F32:
-		return typedCaller[float32, float32](ctx, p, options)
+		return typedCaller[float32, float32, complex64](ctx, p, options)
 	case array.F64:
-		return typedCaller[float64, float64](ctx, p, options)
+		return typedCaller[float64, float64, complex128](ctx, p, options)
 	case array.C64:
-		return typedCaller[complex64, float32](ctx, p, options)
+		return typedCaller[complex64, float32, complex64](ctx, p, options)
 	default:
-		return typedCaller[complex128, float64](ctx, p, options)
+		return typedCaller[complex128, float64, complex128](ctx, p, options)
 	}
 }
 
-func typedCaller[T manymat.Scalar, R manymat.Real](ctx context.Context, p *problem, options []manymat.Option) func() error {
+func typedCaller[T manymat.Scalar, R manymat.Real, C manymat.Complex](ctx context.Context, p *problem, options []manymat.Option) func() error {
 	a, b := (*manymat.Batch[T])(p.Inputs[0]), (*manymat.Batch[T])(p.Inputs[len(p.Inputs)-1])
 	outputs := make([]manymat.AnyBatch, len(p.Outputs))
 	for i, out := range p.Outputs {
 		switch p.Op.Outputs[i].Form {
 		case op.Pivots:
 			outputs[i] = (*manymat.Batch[int32])(out)
-		case op.RealNumber:
+		case op.RealNumber, op.RealValues:
 			outputs[i] = (*manymat.Batch[R])(out)
+		case op.ComplexValues, op.ComplexSquare:
+			outputs[i] = (*manymat.Batch[C])(out)
 		default:
 			outputs[i] = (*manymat.Batch[T])(out)
 		}
 	}
 	options = append(options, manymat.Into(outputs...))
+	if p.Op == op.GenEigh || p.Op == op.GenEigValsH {
+		options = append(options, manymat.Generalized(b))
+	}
 	return func() (err error) {
 		switch p.Op {
 		case op.Inv:
@@ -78,6 +83,20 @@ func typedCaller[T manymat.Scalar, R manymat.Real](ctx context.Context, p *probl
 			_, err = manymat.SPDInv(ctx, a, options...)
 		case op.TriSolve:
 			_, err = manymat.TriSolve(ctx, a, b, options...)
+		case op.Eigh, op.GenEigh:
+			_, _, err = manymat.Eigh[R](ctx, a, options...)
+		case op.EigValsH, op.GenEigValsH:
+			_, err = manymat.EigValsH[R](ctx, a, options...)
+		case op.Eig:
+			_, _, err = manymat.Eig[C](ctx, a, options...)
+		case op.EigVals:
+			_, err = manymat.EigVals[C](ctx, a, options...)
+		case op.Schur:
+			_, _, err = manymat.Schur(ctx, a, options...)
+		case op.SVD:
+			_, _, _, err = manymat.SVD[R](ctx, a, options...)
+		case op.SVDVals:
+			_, err = manymat.SVDVals[R](ctx, a, options...)
 		default:
 			err = fmt.Errorf("%s has no function to time", p.Op.Name)
 		}

@@ -41,7 +41,8 @@ type Config struct {
 	Ops    []*op.Operation
 	DTypes []array.DType
 	Sizes  []int
-	// Batch, unless 0, replaces the number of matrices that the mode would take.
+	// Batch, unless 0, replaces the number of matrices that the mode would take, which for an iterative
+	// method is as many as take about callLength.
 	Batch int
 	// Options holds those for every call: at most op.Reproducible.
 	Options op.Options
@@ -96,7 +97,7 @@ func Run(ctx context.Context, c Config, report func(Result)) error {
 				r.compile(ctx, &result)
 				result.Seconds = result.Kernel.CompileTime.Seconds()
 			} else if result.Err == nil {
-				result.Seconds, result.Err = r.measure(ctx, result.Cell)
+				result.Err = r.measure(ctx, &result)
 			}
 			if err := ctx.Err(); err != nil {
 				return err

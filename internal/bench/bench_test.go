@@ -60,8 +60,7 @@ func TestCheckCatchesACallThatDidNothing(t *testing.T) {
 	defer r.close()
 	for _, o := range []*op.Operation{Copy, op.Solve} {
 		cell := Cell{o, array.F64, 2, 3*workload.MostPool + 5}
-		_, err := r.measure(t.Context(), cell)
-		must(t, err)
+		must(t, r.measure(t.Context(), &Result{Cell: cell}))
 		// The buffers still hold the right answers.
 		p, err := r.problem(t.Context(), cell)
 		must(t, err)

@@ -8,36 +8,47 @@ import (
 	"time"
 
 	"github.com/manymat/manymat/internal/engine"
+	"github.com/manymat/manymat/internal/workload"
 )
 
-// measure returns the seconds for one call.
-func (r *runner) measure(ctx context.Context, c Cell) (seconds float64, err error) {
+// callLength is the time of a call on a batch that was shortened.
+const callLength = 40 * time.Millisecond
+
+// measure sets the seconds for one call, and the batch that it had.
+func (r *runner) measure(ctx context.Context, result *Result) (err error) {
 	if r.stream == nil && r.Device.IsGPU() && !r.Mode.crossesBus() {
 		if r.stream, err = r.Device.NewStream(); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	p, err := r.problem(ctx, c)
-	if err != nil {
-		return 0, err
+	p, err := r.problem(ctx, result.Cell)
+	if err == nil && r.Batch == 0 {
+		p.Workload, err = p.Shorten(ctx, r.Device, result.Kernel, callLength, func(w *workload.Workload) error {
+			_, err := timer{ctx, r.stream, r.caller(ctx, &problem{p.Cell, w})}.onHost(1)
+			return err
+		})
 	}
+	if err != nil {
+		return err
+	}
+	result.Batch = p.Inputs[0].Shape().Count
 	t := timer{ctx, r.stream, r.caller(ctx, p)}
 	// The first call touches the output's pages and loads the kernel.
 	if _, err := t.onHost(1); err != nil {
-		return 0, err
+		return err
 	}
 	switch {
 	case r.Mode == Latency:
-		seconds, err = t.latency()
+		result.Seconds, err = t.latency()
 	case r.stream != nil:
-		seconds, err = t.enqueued()
+		result.Seconds, err = t.enqueued()
 	default:
-		seconds, err = t.fastest(1)
+		result.Seconds, err = t.fastest(1)
 	}
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return seconds, p.Check(ctx)
+	return p.Check(ctx)
 }
 
 // timer times a call, which is asynchronous if there is a stream. Every result is in seconds for one

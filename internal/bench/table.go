@@ -58,7 +58,7 @@ func (m Mode) Row(r Result) string {
 
 // line has columns of fixed width, so that each row can be printed as soon as it is measured.
 func line(name string, dtype, n any, plan string, figures ...any) string {
-	text := fmt.Sprintf("%-10s%-5v%4v", name, dtype, n)
+	text := fmt.Sprintf("%-12s%-5v%4v", name, dtype, n)
 	for _, f := range figures {
 		text += fmt.Sprintf("%12v", f)
 	}

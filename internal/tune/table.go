@@ -7,13 +7,14 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // Row is a Timing as a line of text.
 type Row struct {
 	Processor, Op, DType string
-	N                    int
+	M, N                 int
 	Plan                 string
 	Nanoseconds          float64
 	Registers, Spills    int
@@ -21,11 +22,16 @@ type Row struct {
 }
 
 func (r Row) String() string {
-	return fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%.4g\t%d\t%d\t%.3f",
-		r.Processor, r.Op, r.DType, r.N, r.Plan, r.Nanoseconds, r.Registers, r.Spills, r.CompileSeconds)
+	size := strconv.Itoa(r.N)
+	if r.M != r.N {
+		size = fmt.Sprintf("%dx%d", r.M, r.N)
+	}
+	return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%.4g\t%d\t%d\t%.3f",
+		r.Processor, r.Op, r.DType, size, r.Plan, r.Nanoseconds, r.Registers, r.Spills, r.CompileSeconds)
 }
 
 // Table reads rows and returns the fastest plan of each kernel, in the form of package op's plans.txt.
+// That has orders only, so a row for another shape is an error.
 func Table(rows io.Reader) (string, error) {
 	winners := map[string]map[int]Row{}
 	lines := bufio.NewScanner(rows)

@@ -18,7 +18,7 @@ func TestTableKeepsTheFastestAndMergesRuns(t *testing.T) {
 		plan string
 		ns   float64
 	}{{16, "8x1", 2}, {16, "4x2", 1}, {4, "1x1", 0.1}, {4, "2x1", 0.2}, {8, "1x1", 0.4}} {
-		rows.WriteString(tune.Row{Processor: "gpu", Op: "inv", DType: "f64", N: r.n, Plan: r.plan, Nanoseconds: r.ns}.String() + "\n")
+		rows.WriteString(tune.Row{Processor: "gpu", Op: "inv", DType: "f64", M: r.n, N: r.n, Plan: r.plan, Nanoseconds: r.ns}.String() + "\n")
 	}
 	if got, err := tune.Table(strings.NewReader(rows.String())); err != nil || got != "gpu inv f64 8:1x1 16:4x2\n" {
 		t.Errorf("the table is %q (error: %v)", got, err)
@@ -37,7 +37,7 @@ func TestWorkloadChecksEachPlan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	work, err := tune.NewWorkload(t.Context(), device, tune.Cell{Op: op.Solve, DType: array.C64, N: 5}, 100<<10)
+	work, err := tune.NewWorkload(t.Context(), device, tune.Cell{Op: op.Solve, DType: array.C64, Size: op.Order(5, 1)}, 100<<10)
 	if err != nil {
 		t.Fatal(err)
 	}

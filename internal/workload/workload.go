@@ -30,6 +30,8 @@ type Workload struct {
 const (
 	poolBytes = 1 << 20
 	leastPool = 7
+	// leastIterativePool gives every lane of a warp or a vector another matrix, and ever other neighbours.
+	leastIterativePool = 67
 	// MostPool is the most different matrices in a workload.
 	MostPool = 4099
 )
@@ -37,7 +39,7 @@ const (
 // host is how the engine names the host's memory.
 var host *engine.Device
 
-// New fills the inputs with well-conditioned problems and spoils the outputs. The operands are in
+// New fills the inputs with random problems and spoils the outputs. The operands are in
 // the table's order, and stay the caller's to close.
 func New(ctx context.Context, o *op.Operation, operands []*engine.Array) (*Workload, error) {
 	w := &Workload{op: o, Inputs: operands[:len(o.Inputs)], Outputs: operands[len(o.Inputs):]}
@@ -53,11 +55,15 @@ func (w *Workload) shape() array.Shape { return w.Inputs[0].Shape() }
 
 // fill makes the pool and repeats it through the inputs, by copies within their own memory.
 func (w *Workload) fill(ctx context.Context) error {
-	t, n, batch := w.dtype(), w.shape().Rows, w.shape().Count
-	size := min(max(poolBytes/(n*n*t.Size()), leastPool), MostPool, batch)
+	t, shape, least := w.dtype(), w.shape(), leastPool
+	if w.op.Iterative() {
+		least = leastIterativePool
+	}
+	batch := shape.Count
+	size := min(max(poolBytes/(shape.Rows*shape.Cols*t.Size()), least), MostPool, batch)
 	w.pool = make([][]verify.Matrix, size)
 	if err := parallel.For(ctx, size, func(k int) error {
-		w.pool[k] = verify.NewGenerator(t, 1, uint64(k)).Inputs(w.op, 0, op.Order(n, 1))
+		w.pool[k] = w.problem(verify.NewGenerator(t, 1, uint64(k)))
 		return nil
 	}); err != nil {
 		return err
@@ -74,6 +80,22 @@ func (w *Workload) fill(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// problem returns the inputs for one matrix. The time of an iterative method depends on them, so it gets
+// what the libraries that it is compared with get: normal entries, and for eigh on a GPU G·Gᴴ + n·I.
+func (w *Workload) problem(g *verify.Generator) []verify.Matrix {
+	m, n := w.shape().Rows, w.shape().Cols
+	inputs := g.Inputs(w.op, 0, op.Size{M: m, N: n, Sides: 1})
+	if w.op.Hermitian && w.Inputs[0].GPU() != nil {
+		root := g.Normal(n, n)
+		a := root.Mul(root.Adjoint())
+		for i := range n {
+			a.Set(i, i, a.At(i, i)+complex(float64(n), 0))
+		}
+		inputs[0] = a.Hermitian(false).Rounded(w.dtype())
+	}
+	return inputs
 }
 
 // samples returns the matrices to check: the first, the last and three between.

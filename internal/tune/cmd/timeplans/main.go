@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,10 +24,10 @@ var (
 	device = flag.String("device", "cpu", "cpu, cuda or cuda:N")
 	ops    = flag.String("ops", "inv,solve,lu,chol,spdinv", "operations")
 	dtypes = flag.String("dtypes", "f32,f64,c64,c128", "element types")
-	sizes  = flag.String("sizes", "2,3,4,5,6,8,10,12,16,18,20,24,28,32,36,40,48,52,56,64,68,72,80,88,96,100,104,112,128", "orders")
+	sizes  = flag.String("sizes", "2,3,4,5,6,8,10,12,16,18,20,24,28,32,36,40,48,52,56,64,68,72,80,88,96,100,104,112,128", "orders, or shapes such as 64x8")
 	only   = flag.String("plans", "", "plans to time in place of the candidates")
 	runs   = flag.Int("runs", 3, "runs of each plan, of which the fastest counts")
-	mib    = flag.Int("mib", 0, "MiB of input (default 16 on a CPU and 256 on a GPU)")
+	mib    = flag.Int("mib", 0, "MiB of input (default 16 on a CPU and 256 on a GPU), of which an iterative method takes a part")
 	table  = flag.Bool("table", false, "read timings from standard input, and print the table of the fastest plans")
 )
 
@@ -46,48 +47,56 @@ func main() {
 		}
 		for t := range strings.SplitSeq(*dtypes, ",") {
 			var cells []tune.Cell
-			for n := range strings.SplitSeq(*sizes, ",") {
-				cells = append(cells, tune.Cell{Op: o, DType: must(array.ParseFloat(t)), N: must(strconv.Atoi(n))})
+			for size := range strings.SplitSeq(*sizes, ",") {
+				cells = append(cells, tune.Cell{Op: o, DType: must(array.ParseFloat(t)), Size: parseSize(size)})
 			}
-			timeCells(context.Background(), stream, cells)
+			compile(context.Background(), d, cells)
+			for _, c := range cells {
+				timeCell(context.Background(), stream, c)
+			}
 		}
 	}
 }
 
-// timeCells compiles all plans of the cells on all cores, and then times them alone.
-func timeCells(ctx context.Context, s *engine.Stream, cells []tune.Cell) {
+// parseSize parses an order, or rows and columns such as 64x8.
+func parseSize(text string) op.Size {
+	rows, cols, found := strings.Cut(text, "x")
+	if !found {
+		cols = rows
+	}
+	return op.Size{M: must(strconv.Atoi(rows)), N: must(strconv.Atoi(cols)), Sides: 1}
+}
+
+// compile compiles all plans of the cells on all cores. Their errors show when they are timed.
+func compile(ctx context.Context, d *engine.Device, cells []tune.Cell) {
+	var jobs []func()
+	for _, c := range slices.Backward(cells) { // the largest first
+		work := must(tune.NewWorkload(ctx, d, c, 0))
+		defer func() { check(work.Close()) }()
+		for _, plan := range plans(c, d.Target()) {
+			jobs = append(jobs, func() { _, _ = work.Prepare(ctx, &plan) })
+		}
+	}
+	check(parallel.For(ctx, len(jobs), func(i int) error { jobs[i](); return nil }))
+}
+
+func timeCell(ctx context.Context, s *engine.Stream, c tune.Cell) {
 	d, bytes := s.Device(), 16<<20
 	if *mib > 0 {
 		bytes = *mib << 20
 	} else if d.IsGPU() {
 		bytes = 256 << 20
 	}
-	type trial struct {
-		tune.Cell
-		work *tune.Workload
-		plan tile.Plan
-	}
-	var trials []trial
-	for _, c := range cells {
-		work := must(tune.NewWorkload(ctx, d, c, bytes))
-		defer func() { check(work.Close()) }()
-		for _, plan := range plans(c, d.Target()) {
-			trials = append(trials, trial{c, work, plan})
-		}
-	}
-	check(parallel.For(ctx, len(trials), func(i int) error {
-		t := trials[len(trials)-1-i]        // the largest first
-		_, _ = t.work.Prepare(ctx, &t.plan) // Time reports the error
-		return nil
-	}))
-	for _, t := range trials {
-		timing, err := t.work.Time(ctx, s, t.plan, *runs)
+	work := must(tune.NewWorkload(ctx, d, c, bytes))
+	defer func() { check(work.Close()) }()
+	for _, plan := range plans(c, d.Target()) {
+		timing, err := work.Time(ctx, s, plan, *runs)
 		if err != nil {
-			log.Println(t.Op.Name, t.DType, t.N, t.plan, err)
+			log.Printf("%s %v %dx%d %v: %v", c.Op.Name, c.DType, c.M, c.N, plan, err)
 			continue
 		}
 		fmt.Println(tune.Row{
-			Processor: op.Processor(d.Target()), Op: t.Op.Name, DType: t.DType.String(), N: t.N, Plan: t.plan.String(),
+			Processor: op.Processor(d.Target()), Op: c.Op.Name, DType: c.DType.String(), M: c.M, N: c.N, Plan: plan.String(),
 			Nanoseconds: timing.Nanoseconds, Registers: timing.Registers, Spills: timing.SpillBytes,
 			CompileSeconds: timing.CompileTime.Seconds(),
 		})
@@ -96,7 +105,7 @@ func timeCells(ctx context.Context, s *engine.Stream, cells []tune.Cell) {
 
 func plans(c tune.Cell, t tile.Target) (plans []tile.Plan) {
 	if *only == "" {
-		return op.Spec{Op: c.Op, DType: c.DType, Size: op.Order(c.N, 1)}.Candidates(t)
+		return op.Spec{Op: c.Op, DType: c.DType, Size: c.Size}.Candidates(t)
 	}
 	for text := range strings.SplitSeq(*only, ",") {
 		plans = append(plans, must(tile.ParsePlan(text)))
