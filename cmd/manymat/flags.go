@@ -198,6 +198,7 @@ var switches = []struct {
 	{"adjoint", op.Transpose | op.Conjugate, "use the conjugate transpose of A"},
 	{"unit-diagonal", op.UnitDiagonal, "take the diagonal of A as ones, without reading it"},
 	{"rcond", op.RCond, "also give rcond, the reciprocal condition number in the 1-norm"},
+	{"left", op.Left, "also give left, the left eigenvectors"},
 	{"reproducible", op.Reproducible, "give the same bits on every device"},
 }
 

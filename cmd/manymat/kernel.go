@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/listing"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/tile"
@@ -31,13 +33,15 @@ Stages:
   code   raw machine code, for a CPU target; it needs -o`,
 		Example: `  manymat kernel inv --n 4 --target sm_90 --stage ptx
   manymat kernel solve --n 16 --dtype f32 --target sm_80 --plan 8x2
+  manymat kernel svd --n 40 --cols 3 --stage plans
   manymat kernel chol --n 3 --target avx2 --stage code -o chol.bin`,
 		Args: arguments("OP"),
 		RunE: action(c.run),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	parsedFlag(flags, &c.N, "n", "", "the `order` of the matrices", parseOrder)
+	parsedFlag(flags, &c.M, "n", "", "the `order` of the matrices, or their rows", between(1, op.MaxSide))
+	parsedFlag(flags, &c.N, "cols", "", "the `number` of columns, for svd and svdvals (default n)", between(1, op.MaxSide))
 	dtypeFlag(flags, &c.DType)
 	parsedFlag(flags, &c.Target, "target", "sm_90", "the `processor`: avx2, avx512, or a GPU from sm_70 up", listing.ParseTarget)
 	parsedFlag(flags, &c.stage, "stage", "ir", "the `stage` to give: "+strings.Join(listing.Stages, ", "), oneOf(listing.Stages...))
@@ -54,7 +58,10 @@ func (c *kernel) run(cmd *cobra.Command, args []string) (err error) {
 	if c.Op, err = operationIn(op.All)(args[0]); err != nil {
 		return usageErrorf("%w", err)
 	}
-	c.Options = switchedOn(cmd)
+	c.N, c.Options = cmp.Or(c.N, c.M), switchedOn(cmd)
+	if err := engine.CheckSize(c.Op, c.M, c.N); err != nil {
+		return usageErrorf("the input of %s %w", c.Op.Name, err)
+	}
 	for _, s := range switches {
 		if cmd.Flags().Changed(s.name) && !(c.Op.Accepts | op.Reproducible).Has(s.options) {
 			return usageErrorf("%s has no option --%s", c.Op.Name, s.name)

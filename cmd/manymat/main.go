@@ -1,4 +1,4 @@
-// Manymat inverts, solves and factors batches of small matrices in files, on NVIDIA GPUs and CPUs.
+// Manymat inverts, solves, factors and diagonalises batches of small matrices in files, on NVIDIA GPUs and CPUs.
 //
 //	manymat demo
 //	manymat inv matrices.npy -o inverses.npy
@@ -17,8 +17,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"github.com/manymat/manymat/internal/op"
 )
 
 // The exit codes.
@@ -87,7 +85,7 @@ Exit codes: 0 done; 1 error, and nothing written; 2 wrong usage; 3 written, but 
 		}
 	}
 	var operations []*cobra.Command
-	for _, o := range op.All {
+	for _, o := range subcommands() {
 		operations = append(operations, operationCommand(o))
 	}
 	group("Operations", operations...)
@@ -123,11 +121,11 @@ func action(body func(cmd *cobra.Command, args []string) error) func(*cobra.Comm
 	}
 }
 
-// arguments accepts exactly one argument for each name.
+// arguments accepts one argument for each name. The last may be left out if it is in brackets.
 func arguments(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
-		case len(args) == len(names):
+		case len(args) == len(names), len(args) == len(names)-1 && strings.HasPrefix(names[len(args)], "["):
 			return nil
 		case len(names) == 0:
 			return usageErrorf("%s takes no arguments, but got %q", cmd.Name(), args[0])

@@ -25,9 +25,17 @@ type operation struct {
 	check  bool
 }
 
+// subcommands returns the operations that are commands. A generalised one is its plain form with one more argument.
+func subcommands() []*op.Operation {
+	return slices.DeleteFunc(slices.Clone(op.All), func(o *op.Operation) bool { return o.PublicName() != o.Name })
+}
+
 func operationCommand(o *op.Operation) *cobra.Command {
 	c := &operation{Request: filejob.Request{Op: o}}
 	inputs := strings.Fields(strings.ToUpper(strings.Join(names(o.Inputs), " ")))
+	if o.Generalized != nil {
+		inputs = append(inputs, "[B]")
+	}
 	cmd := &cobra.Command{
 		Use:     o.Name + " " + strings.Join(inputs, " "),
 		Short:   o.Summary,
@@ -67,6 +75,9 @@ func describe(o *op.Operation) string {
 	if o.Accepts.Has(op.Upper) {
 		text += "Only the lower triangle of " + strings.ToUpper(o.Inputs[0].Name) + " is read, or with --upper the upper.\n"
 	}
+	if o.Generalized != nil {
+		text += "With B, which is positive definite and given by the same triangle, the problem is A·x = λ·B·x.\n"
+	}
 	return text + "Outputs: " + strings.Join(names(o.Outputs), ", ") + ". An .npz output also holds each matrix's status and failing step."
 }
 
@@ -82,11 +93,21 @@ func example(o *op.Operation) string {
 			line += " " + in.Name + ".npy"
 		}
 	}
-	return text + line + " --output " + o.Outputs[0].Name + " -o result.npy\n" + line + " --check -o results.npz"
+	text += line + " --output " + o.Outputs[0].Name + " -o result.npy\n" + line + " --check -o results.npz"
+	if o.Generalized != nil {
+		text += "\n" + line + " spd.npy --check -o generalized.npz"
+	}
+	return text
 }
 
 func (c *operation) run(cmd *cobra.Command, args []string) error {
 	c.Inputs, c.Options = args, switchedOn(cmd)
+	if len(args) > len(c.Op.Inputs) {
+		c.Op = c.Op.Generalized
+	}
+	if c.output == op.LeftOperand.Name {
+		c.Options |= c.Op.Accepts & op.Left
+	}
 	wanted, err := c.wanted()
 	if err != nil {
 		return err
@@ -130,30 +151,30 @@ func (c *operation) run(cmd *cobra.Command, args []string) error {
 
 // wanted returns the names of the results to write or print.
 func (c *operation) wanted() ([]string, error) {
-	outputs, reports := names(c.Op.Outputs), []string{filejob.Status, filejob.Step}
-	rcond := op.RCondOperand.Name
-	choices := slices.Concat(outputs, reports)
-	if c.Op.Accepts.Has(op.RCond) {
-		choices = append(choices, rcond)
-	}
+	outputs, reports := names(filejob.Outputs(c.Op, c.Options)), []string{filejob.Status, filejob.Step}
+	choices := slices.Insert(names(filejob.Outputs(c.Op, c.Op.Accepts)), len(c.Op.Outputs), reports...)
 	single := c.out.path != "" && !c.out.archive
 	switch {
 	case c.output != "" && !slices.Contains(choices, c.output):
-		return nil, usageErrorf("%s has no output %q: choose from %s", c.Op.Name, c.output, strings.Join(choices, ", "))
+		return nil, usageErrorf("%s has no output %q: choose from %s", c.Op.PublicName(), c.output, strings.Join(choices, ", "))
 	case c.output != "":
 		return []string{c.output}, nil
 	case single && slices.Contains(outputs, "x"):
 		return []string{"x"}, nil
 	case single && len(outputs) > 1:
 		return nil, usageErrorf("%s holds one array, but %s gives %s: pick one with --output, or write an .npz file",
-			matfile.Plain(c.out.path), c.Op.Name, strings.Join(outputs, " and "))
-	case c.Options.Has(op.RCond):
-		outputs = append(outputs, rcond)
+			matfile.Plain(c.out.path), c.Op.PublicName(), enumerate(outputs))
 	}
 	if c.out.archive {
 		outputs = append(outputs, reports...)
 	}
 	return outputs, nil
+}
+
+// enumerate joins two or more words as in a sentence.
+func enumerate(words []string) string {
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " and " + words[last]
 }
 
 func check(cmd *cobra.Command, job *filejob.Job) error {

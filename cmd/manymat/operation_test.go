@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/op"
 )
 
 const f32, f64, c64, c128 = array.F32, array.F64, array.C64, array.C128
@@ -25,7 +24,8 @@ func TestEveryOperationsExampleRuns(t *testing.T) {
 	inNewDirectory(t)
 	command(t, exitDone, "gen spd --n 3 --batch 2,5 -o a.npy")
 	command(t, exitDone, "gen normal --n 3 --cols 2 --batch 2,5 -o b.npy")
-	for _, o := range op.All {
+	command(t, exitDone, "gen spd --n 3 --seed 1 -o spd.npy")
+	for _, o := range subcommands() {
 		var stderr string
 		for line := range strings.Lines(example(o)) {
 			_, stderr = command(t, exitDone, strings.TrimPrefix(line, "  manymat "))

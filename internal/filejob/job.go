@@ -101,11 +101,12 @@ func workingType(r Request, sources []*matfile.Source) array.DType {
 	return t
 }
 
-func (j *Job) outputOperands() []op.Operand {
-	if j.options.Has(op.RCond) {
-		return append(slices.Clip(j.op.Outputs), op.RCondOperand)
+// Outputs returns the outputs of an operation, with the one that an option adds.
+func Outputs(o *op.Operation, options op.Options) (outputs []op.Operand) {
+	for i := len(o.Inputs); i < o.Operands(options); i++ {
+		outputs = append(outputs, o.Operand(i))
 	}
-	return j.op.Outputs
+	return outputs
 }
 
 // checkMemory adds up all arrays, since each may fit although together they do not.
@@ -121,7 +122,7 @@ func (j *Job) checkMemory(sources []*matfile.Source) error {
 	for i, s := range sources {
 		add(j.op.Inputs[i].Form.DType(j.dtype), s.Shape)
 	}
-	for _, out := range j.outputOperands() {
+	for _, out := range Outputs(j.op, j.options) {
 		add(out.Form.DType(j.dtype), slices.Concat(j.batch, j.item(out.Form)))
 	}
 	add(array.I32, j.batch) // status
@@ -140,7 +141,7 @@ func (j *Job) allocate() (err error) {
 	if j.step.Array, err = matfile.New(array.I32, j.batch); err != nil {
 		return err
 	}
-	for _, out := range j.outputOperands() {
+	for _, out := range Outputs(j.op, j.options) {
 		a, err := matfile.New(out.Form.DType(j.dtype), slices.Concat(j.batch, j.item(out.Form)))
 		if err != nil {
 			return err

@@ -108,12 +108,13 @@ type Worst struct {
 // Check computes the scaled residual of every unflagged matrix, in plain Go.
 func (j *Job) Check(ctx context.Context) (Worst, error) {
 	var mutex sync.Mutex
-	worst := Worst{Matrix: -1}
+	worst, options := Worst{Matrix: -1}, j.options&^op.RCond
+	outputs := j.outputs[:len(Outputs(j.op, options))]
 	err := parallel.For(ctx, j.Count(), func(i int) error {
 		if j.code(i) != status.Done {
 			return nil
 		}
-		r := verify.Residual(j.op, j.dtype, j.options&^op.RCond, load(j.inputs, i), load(j.outputs[:len(j.op.Outputs)], i))
+		r := verify.Residual(j.op, j.dtype, options, load(j.inputs, i), load(outputs, i))
 		mutex.Lock()
 		defer mutex.Unlock()
 		if worst.Matrix < 0 || r > worst.Residual || r == worst.Residual && i < worst.Matrix {

@@ -22,10 +22,10 @@ const (
 
 // geometry is what the shapes of a job's inputs come to.
 type geometry struct {
-	batch    matfile.Shape
-	n, sides int
-	vector   bool
-	options  op.Options
+	batch   matfile.Shape
+	size    op.Size
+	vector  bool
+	options op.Options
 }
 
 // item returns the shape that one item of an operand has in a file.
@@ -33,22 +33,38 @@ func (g geometry) item(form op.Form) matfile.Shape {
 	switch {
 	case form == op.Number || form == op.RealNumber:
 		return matfile.Shape{}
-	case form == op.Pivots || form == op.Sides && g.vector:
-		return matfile.Shape{g.n}
+	case form == op.Pivots || form == op.RealValues || form == op.ComplexValues || form == op.Sides && g.vector:
+		return matfile.Shape{min(g.size.M, g.size.N)}
 	}
-	rows, cols := form.Dims(op.Order(g.n, g.sides), g.options)
+	rows, cols := form.Dims(g.size, g.options)
 	return matfile.Shape{rows, cols}
+}
+
+// checkMatrices checks the shape of the first input.
+func checkMatrices(o *op.Operation, a *matfile.Source) error {
+	axes, square := len(a.Shape), o.Inputs[0].Form == op.Square
+	switch {
+	case square && (axes < 2 || a.Shape[axes-1] != a.Shape[axes-2]):
+		return fmt.Errorf("%s has shape %v, but %s needs square matrices: (n, n) or (..., n, n)", a.Name, a.Shape, o.PublicName())
+	case axes < 2:
+		return fmt.Errorf("%s has shape %v, but %s needs matrices: (m, n) or (..., m, n)", a.Name, a.Shape, o.PublicName())
+	}
+	m, n := a.Shape[axes-2], a.Shape[axes-1]
+	switch {
+	case square && (n < 1 || n > op.MaxOrder):
+		return fmt.Errorf("%s has matrices of order %d, but the order must be from 1 to %d", a.Name, n, op.MaxOrder)
+	case min(m, n) < 1 || min(m, n) > op.MaxOrder || max(m, n) > op.MaxSide:
+		return fmt.Errorf("%s has matrices of %d×%d, but the shorter side must be from 1 to %d, and the longer at most %d",
+			a.Name, m, n, op.MaxOrder, op.MaxSide)
+	}
+	return nil
 }
 
 // measure checks the shapes of the inputs against each other.
 func measure(r Request, sources []*matfile.Source) (geometry, error) {
 	a := sources[0]
-	axes := len(a.Shape)
-	if axes < 2 || a.Shape[axes-1] != a.Shape[axes-2] {
-		return geometry{}, fmt.Errorf("%s has shape %v, but %s needs square matrices: (n, n) or (..., n, n)", a.Name, a.Shape, r.Op.Name)
-	}
-	if n := a.Shape[axes-1]; n < 1 || n > op.MaxOrder {
-		return geometry{}, fmt.Errorf("%s has matrices of order %d, but the order must be from 1 to %d", a.Name, n, op.MaxOrder)
+	if err := checkMatrices(r.Op, a); err != nil {
+		return geometry{}, err
 	}
 	i := slices.IndexFunc(r.Op.Inputs, func(o op.Operand) bool { return o.Form == op.Sides })
 	if i < 0 || r.RHS != Infer {
@@ -58,7 +74,7 @@ func measure(r Request, sources []*matfile.Source) (geometry, error) {
 	b := sources[i]
 	vectors, vectorErr := fit(r, sources, true)
 	matrices, matrixErr := fit(r, sources, false)
-	meantAsVector := len(b.Shape) <= 1 || len(b.Shape) == axes-1
+	meantAsVector := len(b.Shape) <= 1 || len(b.Shape) == len(a.Shape)-1
 	switch {
 	case meantAsVector && vectorErr == nil && matrixErr == nil:
 		return geometry{}, fmt.Errorf("%s has shape %v, which fits %s %v both as vectors and as a matrix: add --rhs vector or --rhs matrix",
@@ -74,13 +90,14 @@ func measure(r Request, sources []*matfile.Source) (geometry, error) {
 // fit tries one reading of the right-hand sides.
 func fit(r Request, sources []*matfile.Source, vector bool) (geometry, error) {
 	a := sources[0]
-	g := geometry{n: a.Shape[len(a.Shape)-1], sides: 1, vector: vector, options: r.Options}
+	matrix := a.Shape[len(a.Shape)-2:]
+	g := geometry{size: op.Size{M: matrix[0], N: matrix[1], Sides: 1}, vector: vector, options: r.Options}
 	for i, s := range sources {
 		in := r.Op.Inputs[i]
 		split := len(s.Shape) - len(g.item(in.Form))
 		if in.Form == op.Sides && !vector && split >= 0 {
-			if g.sides = s.Shape[split+1]; r.Options.Has(op.Right) {
-				g.sides = s.Shape[split]
+			if g.size.Sides = s.Shape[split+1]; r.Options.Has(op.Right) {
+				g.size.Sides = s.Shape[split]
 			}
 		}
 		if split < 0 || !slices.Equal(s.Shape[split:], g.item(in.Form)) {
@@ -101,11 +118,13 @@ func fit(r Request, sources []*matfile.Source, vector bool) (geometry, error) {
 func (g geometry) pattern(form op.Form) string {
 	switch {
 	case len(g.item(form)) == 1:
-		return fmt.Sprintf("(..., %d)", g.n)
+		return fmt.Sprintf("(..., %d)", g.size.N)
+	case form == op.Square:
+		return fmt.Sprintf("(..., %d, %[1]d)", g.size.N)
 	case g.options.Has(op.Right):
-		return fmt.Sprintf("(..., k, %d)", g.n)
+		return fmt.Sprintf("(..., k, %d)", g.size.N)
 	}
-	return fmt.Sprintf("(..., %d, k)", g.n)
+	return fmt.Sprintf("(..., %d, k)", g.size.N)
 }
 
 // broadcast joins two batch shapes by NumPy's rule: from the last axis, lengths are equal or one is 1.
@@ -149,7 +168,7 @@ func (g geometry) view(a matfile.Named, form op.Form) (operand, error) {
 		a.Array, stride = packed, item.Len()
 	}
 
-	rows, cols := form.Dims(op.Order(g.n, g.sides), g.options)
+	rows, cols := form.Dims(g.size, g.options)
 	layout := array.RowMajor(array.Shape{Count: g.batch.Len(), Rows: rows, Cols: cols})
 	if layout.Count > 1 {
 		layout.Batch = stride

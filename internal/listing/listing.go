@@ -39,10 +39,10 @@ func ParseTarget(name string) (Target, error) {
 
 // Request describes the kernel of a call on gapless batches.
 type Request struct {
-	Op          *op.Operation
-	Options     op.Options
-	DType       array.DType
-	N, Sides    int
+	Op      *op.Operation
+	Options op.Options
+	DType   array.DType
+	op.Size
 	ColumnMajor bool
 	Target      Target
 	// Plan, unless nil, replaces the usual plan.
@@ -85,7 +85,7 @@ func (r Request) bind() (op.Spec, tile.Target) {
 	layouts := make([]array.Layout, r.Op.Operands(r.Options))
 	for i := range layouts {
 		const several = 2
-		rows, cols := r.Op.Operand(i).Form.Dims(op.Order(r.N, r.Sides), r.Options)
+		rows, cols := r.Op.Operand(i).Form.Dims(r.Size, r.Options)
 		layouts[i] = array.RowMajor(array.Shape{Count: several, Rows: rows, Cols: cols})
 		if r.ColumnMajor {
 			layouts[i].Row, layouts[i].Col = 1, rows

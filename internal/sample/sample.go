@@ -49,6 +49,10 @@ var Kinds = []*Kind{
 		matrix: func(g *verify.Generator, r Request) verify.Matrix { return g.Uniform(r.Rows, r.Cols) },
 	},
 	{
+		Name: "symmetric", Summary: "symmetric, or Hermitian for a complex type, with standard normal entries",
+		matrix: func(g *verify.Generator, r Request) verify.Matrix { return g.Normal(r.Rows, r.Rows).Hermitian(false) },
+	},
+	{
 		Name: "conditioned", Summary: "singular values from 1 down to 1/cond", Conditioned: true,
 		matrix: func(g *verify.Generator, r Request) verify.Matrix { return g.Conditioned(r.Rows, r.Cond) },
 	},
