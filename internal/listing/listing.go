@@ -37,6 +37,21 @@ func ParseTarget(name string) (Target, error) {
 	return Target{}, fmt.Errorf("choose from avx2, avx512, and sm_%d or later", oldest)
 }
 
+// sharedBytes returns the most shared memory that a GPU of the architecture gives a block.
+func (t Target) sharedBytes() int {
+	switch {
+	case t.SM < 75:
+		return 96 << 10
+	case t.SM < 80:
+		return 64 << 10
+	case t.SM == 80 || t.SM == 87:
+		return 163 << 10
+	case t.SM < 90 || t.SM >= 120:
+		return 99 << 10
+	}
+	return ir.MaxSharedBytes
+}
+
 // Request describes the kernel of a call on gapless batches.
 type Request struct {
 	Op      *op.Operation
@@ -91,7 +106,7 @@ func (r Request) bind() (op.Spec, tile.Target) {
 			layouts[i].Row, layouts[i].Col = 1, rows
 		}
 	}
-	target, report := tile.Target{}, tile.Log
+	target, report := tile.Target{SharedBytes: r.Target.sharedBytes()}, tile.Log
 	if b := r.Target.Backend; r.Target.SM == 0 {
 		target, report = tile.Target{VectorBytes: b.VectorBytes(), Registers: b.Registers()}, tile.Mark
 	}
