@@ -196,6 +196,15 @@ func (b *Builder) access(op Op, dst Value, m Access) {
 	b.emit(Instr{Op: op, Dst: dst, Mem: &m})
 }
 
+// TileProduct returns the D that goes with the other operands.
+func (b *Builder) TileProduct(t Tiles) [4]Value {
+	for i := range t.D {
+		t.D[i] = b.newValue(Info{Type: F64})
+	}
+	b.emit(Instr{Op: TileProduct, Tile: &t})
+	return t.D
+}
+
 // Barrier waits for the lanes of the scope.
 func (b *Builder) Barrier(s Scope) { b.emit(Instr{Op: Barrier, Scope: s}) }
 

@@ -13,6 +13,8 @@
 // Integers are signed and wrap. Package interp is the definition wherever this text is silent.
 package ir
 
+import "slices"
+
 // SubgroupSize is the number of lanes that can exchange values without memory.
 const SubgroupSize = 32
 
@@ -84,7 +86,22 @@ type Instr struct {
 	Args  [3]Value
 	Imm   int64
 	Mem   *Access
+	Tile  *Tiles
 }
+
+// Tiles holds the operands of TileProduct, which are matrices of F64 spread over a subgroup. A is 16×4, B is
+// 4×8, and C and D are 16×8. Lane 4g+q has element (g+8h, q) as A[h], element (q, g) as B, and element
+// (g+8h, 2q+s) as C[2h+s] and D[2h+s].
+//
+// The interpreter adds the four terms in order, by FMA. Tensor cores do not promise to, so this is the
+// one operation whose bits may depend on the back end.
+type Tiles struct {
+	A    [2]Value
+	B    Value
+	C, D [4]Value
+}
+
+func (t *Tiles) operands() []Value { return slices.Concat(t.A[:], []Value{t.B}, t.C[:]) }
 
 // Space is a kind of memory.
 type Space uint8
@@ -147,7 +164,7 @@ type Program struct {
 // The sizes of Args.
 const (
 	MaxBuffers = 12
-	MaxParams  = 16
+	MaxParams  = 18
 )
 
 // Buffer is a global array: the address of item 0, and the bytes from one item to the next.
@@ -179,6 +196,9 @@ func (in *Instr) EachUse(f func(Value)) {
 			visit(m.Values...)
 		}
 	}
+	if in.Tile != nil {
+		visit(in.Tile.operands()...)
+	}
 }
 
 // EachDef calls f for every value or variable that the instruction writes.
@@ -191,6 +211,11 @@ func (in *Instr) EachDef(f func(Value)) {
 			f(v)
 		}
 	}
+	if in.Tile != nil {
+		for _, v := range in.Tile.D {
+			f(v)
+		}
+	}
 }
 
 // rename replaces every value that the instruction mentions, None included, by f of it.
@@ -200,6 +225,12 @@ func (in *Instr) rename(f func(Value) Value) {
 		m.Item, m.Index, m.Offset, m.Mask = f(m.Item), f(m.Index), f(m.Offset), f(m.Mask)
 		for i, v := range m.Values {
 			m.Values[i] = f(v)
+		}
+	}
+	if t := in.Tile; t != nil {
+		t.A, t.B = [2]Value{f(t.A[0]), f(t.A[1])}, f(t.B)
+		for i := range t.C {
+			t.C[i], t.D[i] = f(t.C[i]), f(t.D[i])
 		}
 	}
 }

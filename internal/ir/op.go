@@ -48,6 +48,8 @@ const (
 	// Every a must fit 32 bits, and all the subgroups that get here must find the same.
 	Greatest
 
+	TileProduct // Tile.D = Tile.C + Tile.A·Tile.B, by the whole subgroup
+
 	Load      // Mem.Values = memory
 	Store     // memory = Mem.Values; lanes may store to one global address only if they store the same
 	AtomicAdd // Dst = memory; memory += Mem.Values[0]; global I64
@@ -78,7 +80,7 @@ var opNames = [...]string{
 	"add", "sub", "mul", "div", "fma", "fnma", "sqrt", "neg", "abs", "min", "max",
 	"and", "or", "xor", "not", "shl", "shr",
 	"eq", "ne", "lt", "le", "select", "bitcast", "convert",
-	"shuffle", "shufflexor", "subgroupmax", "greatest",
+	"shuffle", "shufflexor", "subgroupmax", "greatest", "tileproduct",
 	"load", "store", "atomicadd", "barrier", "yield",
 	"if", "for", "loop", "while", "end",
 }
@@ -92,4 +94,4 @@ func (op Op) Opens() bool { return op == If || op == For || op == Loop }
 func (op Op) HasEffect() bool { return op >= Store }
 
 // CrossesLanes reports whether the operation is one of the exchanges between lanes, which only GPUs have.
-func (op Op) CrossesLanes() bool { return op >= Shuffle && op <= SubgroupMax }
+func (op Op) CrossesLanes() bool { return op >= Shuffle && op <= SubgroupMax || op == TileProduct }

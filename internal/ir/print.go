@@ -65,6 +65,14 @@ func (p *Program) format(in *Instr) string {
 			}
 		}
 	}
+	if t := in.Tile; t != nil {
+		for _, v := range t.operands() {
+			operands = append(operands, p.name(v))
+		}
+		for _, v := range t.D {
+			result(v)
+		}
+	}
 
 	text := in.Op.String()
 	if in.Op == If || in.Op == While || in.Op == Barrier {

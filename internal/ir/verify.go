@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // The limits of a block.
@@ -129,10 +130,14 @@ func (v *verifier) form(in *Instr) {
 	for i, x := range in.Args {
 		v.require((x != None) == (i < arity[in.Op]), "wrong number of operands")
 	}
-	hasResult := in.Op < Load || in.Op == AtomicAdd || in.Op == For
+	hasResult := in.Op < TileProduct || in.Op == AtomicAdd || in.Op == For
 	v.require((in.Dst != None) == hasResult, "wrong number of results")
 	if (in.Mem != nil) != (in.Op == Load || in.Op == Store || in.Op == AtomicAdd) {
 		v.require(false, "loads, stores and atomics have a memory operand, and nothing else does")
+		return
+	}
+	if (in.Tile != nil) != (in.Op == TileProduct) {
+		v.require(false, "a tile product has tiles, and nothing else does")
 		return
 	}
 	exists := func(x Value) { v.require(x > None && int(x) < len(v.Values), "no such value") }
@@ -254,6 +259,8 @@ func (v *verifier) wellTyped(in *Instr) bool {
 		return a == t && b == I32 && isNumber(t)
 	case SubgroupMax:
 		return alike && t == I32
+	case TileProduct:
+		return !slices.ContainsFunc(append(in.Tile.operands(), in.Tile.D[:]...), func(x Value) bool { return v.typeOf(x) != F64 })
 	}
 	return in.Op == Const
 }

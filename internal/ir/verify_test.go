@@ -36,6 +36,9 @@ func TestVerifyRejectsMisuse(t *testing.T) {
 		{"wrong types", func() { store(b, b.DoImm(ir.Shuffle, 4, x, b.Param(0))) }},
 		{"wrong types", func() { store(b, b.Do(ir.SubgroupMax, x)) }},
 		{"wrong types", func() { store(b, b.Do(ir.Greatest, x)) }},
+		{"(v2:f64, v3:f64, v4:f64, v5:f64 = tileproduct v1, v1, v1, v1, v1, v1, v1): wrong types", func() {
+			store(b, b.TileProduct(ir.Tiles{A: [2]ir.Value{x, x}, B: x, C: [4]ir.Value{x, x, x, x}})[0])
+		}},
 		{"wrong types", func() { store(b, b.Position(ir.First, ir.I32)) }},
 		{"wrong types", func() { b.If(ir.Block, b.Do(ir.Eq, mask, mask), effect) }},
 		{"wrong number of operands", func() { store(b, b.Do(ir.FMA, x, x)) }},
@@ -118,6 +121,7 @@ func TestVerifyRejectsDamage(t *testing.T) {
 		{"no such value", func() { find(ir.Store).Mem.Values[0] = -1 }},
 		{"wrong number of results", func() { find(ir.Lt).Dst = ir.None }},
 		{"memory operand", func() { find(ir.Load).Mem = nil }},
+		{"has tiles", func() { find(ir.Lt).Tile = new(ir.Tiles) }},
 		{"does not fit", func() { find(ir.Const).Imm = 1 << 31 }},
 		{"before it is defined", func() { remove(ir.Lane) }},
 		{"only once", func() { repeat(ir.Lane) }},

@@ -22,6 +22,8 @@ type Config struct {
 	// needs whole subgroups. Without it, each lane has an item, all numbers that are not uniform are
 	// as wide as Real, and a lane touches only its own item.
 	GPU bool
+	// Tiles adds TileProduct to what GPU does.
+	Tiles bool
 }
 
 // Case is a program and a launch of it.
@@ -40,7 +42,7 @@ func Corpus(t testing.TB, c Config) []Case {
 	t.Helper()
 	var cases []Case
 	for _, r := range recipes {
-		if r.gpu && !c.GPU {
+		if r.gpu && !c.GPU || r.tiles && !c.Tiles {
 			continue
 		}
 		built, err := r.build(c)

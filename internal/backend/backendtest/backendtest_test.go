@@ -14,14 +14,14 @@ func interpret(p *ir.Program, args *ir.Args, memory *[ir.MaxBuffers][]byte) erro
 }
 
 func TestCasesAreValid(t *testing.T) {
-	for _, c := range []Config{{4, ir.F64, false}, {16, ir.F32, false}, {32, ir.F64, true}, {96, ir.F32, true}} {
+	for _, c := range []Config{{4, ir.F64, false, false}, {16, ir.F32, false, false}, {32, ir.F64, true, true}, {96, ir.F32, true, true}} {
 		Run(t, c, interpret)
 	}
 }
 
 func TestEveryOperationOccurs(t *testing.T) {
 	var seen [ir.End + 1]bool
-	for _, c := range Corpus(t, Config{64, ir.F32, true}) {
+	for _, c := range Corpus(t, Config{64, ir.F32, true, true}) {
 		for _, in := range c.Program.Code {
 			seen[in.Op] = true
 		}
@@ -35,7 +35,7 @@ func TestEveryOperationOccurs(t *testing.T) {
 
 func TestCPUProgramsKeepToTheirSubset(t *testing.T) {
 	for _, precision := range []ir.Type{ir.F32, ir.F64} {
-		for _, c := range Corpus(t, Config{8, precision, false}) {
+		for _, c := range Corpus(t, Config{Lanes: 8, Real: precision}) {
 			p := c.Program
 			for v, info := range p.Values[1:] {
 				if !info.Uniform && info.Type != ir.Mask && info.Type.Size() != precision.Size() {
@@ -58,7 +58,7 @@ func TestCPUProgramsKeepToTheirSubset(t *testing.T) {
 }
 
 func TestCheckComparesBitsButNotNaNs(t *testing.T) {
-	c := Corpus(t, Config{4, ir.F64, false})[0]
+	c := Corpus(t, Config{Lanes: 4, Real: ir.F64})[0]
 	flipSigns := func(of func(float64) bool) Executor {
 		return func(p *ir.Program, args *ir.Args, memory *[ir.MaxBuffers][]byte) error {
 			err := interpret(p, args, memory)

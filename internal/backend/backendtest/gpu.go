@@ -88,6 +88,18 @@ func shuffles(k *kit) {
 	k.emitLive(k.Do(ir.SubgroupMax, source), k.Do(ir.SubgroupMax, k.with(ir.Or, source, -1<<31)))
 }
 
+// tileProducts has short numbers, whose sums are exact in any order.
+func tileProducts(k *kit) {
+	short := func(i int) ir.Value {
+		origin := k.Float(ir.F64, 0x1.8p40)
+		return k.Do(ir.Sub, k.Do(ir.Add, k.load(k.input(ir.F64, i)), origin), origin)
+	}
+	t := ir.Tiles{A: [2]ir.Value{short(0), short(1)}, B: short(2), C: [4]ir.Value{short(3), short(4), short(5), k.Float(ir.F64, 1)}}
+	t.C, t.A[1], t.B = k.TileProduct(t), k.Float(ir.F64, -2), short(6)
+	d := k.TileProduct(t)
+	k.emitLive(d[:]...)
+}
+
 // sharedMemory passes values around the block in a loop.
 func sharedMemory(k *kit) {
 	k.Reserve(ir.Shared, (2*k.Lanes+1)*k.Real.Size())

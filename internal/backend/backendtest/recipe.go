@@ -4,9 +4,9 @@ import "github.com/manymat/manymat/internal/ir"
 
 // recipe makes one case.
 type recipe struct {
-	name  string
-	write func(*kit)
-	gpu   bool
+	name       string
+	write      func(*kit)
+	gpu, tiles bool
 	// edges starts the items with all triples of edge values. Other inputs are random.
 	edges bool
 	// items, unless nil, gives the items of a block. Otherwise each lane has one.
@@ -46,6 +46,7 @@ var recipes = []recipe{
 	{name: "aligned runs", write: alignedRuns, gpu: true},
 	{name: "global gathers", write: globalGathers, gpu: true},
 	{name: "shuffles", write: shuffles, gpu: true},
+	{name: "tile products", write: tileProducts, gpu: true, tiles: true},
 	{name: "shared memory", write: sharedMemory, gpu: true},
 	{name: "large shared memory", write: largeSharedMemory, gpu: true},
 	{name: "subgroups apart", write: subgroupsApart, gpu: true},

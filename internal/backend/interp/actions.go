@@ -61,15 +61,16 @@ var typed = [ir.End + 1]byType{
 }
 
 var untyped = [ir.End + 1]action{
-	ir.Load:      load,
-	ir.Store:     store,
-	ir.AtomicAdd: atomicAdd,
-	ir.Barrier:   barrier,
-	ir.Yield:     func(*machine, *step) {},
-	ir.If:        startIf,
-	ir.For:       startFor,
-	ir.Loop:      startLoop,
-	ir.While:     vote,
+	ir.TileProduct: tileProduct,
+	ir.Load:        load,
+	ir.Store:       store,
+	ir.AtomicAdd:   atomicAdd,
+	ir.Barrier:     barrier,
+	ir.Yield:       func(*machine, *step) {},
+	ir.If:          startIf,
+	ir.For:         startFor,
+	ir.Loop:        startLoop,
+	ir.While:       vote,
 }
 
 // actionOf returns the action of any instruction but End.

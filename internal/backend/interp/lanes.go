@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"math"
 	"slices"
 
 	"github.com/manymat/manymat/internal/ir"
@@ -87,6 +88,23 @@ func greatest[T int32 | int64](m *machine, s *step) {
 		if !found {
 			fill(d, x)
 			found = true
+		}
+	}
+}
+
+func tileProduct(m *machine, s *step) {
+	m.checkWhole(ir.Subgroup)
+	t := s.in.Tile
+	b := vector[float64](m, t.B)
+	for n := range t.D {
+		a, c, d := vector[float64](m, t.A[n/2]), vector[float64](m, t.C[n]), vector[float64](m, t.D[n])
+		for lane, sum := range c {
+			column := lane%4*2 + n%2
+			left, right := a[lane&^3:], b[lane&^(ir.SubgroupSize-1)+4*column:]
+			for q := range 4 {
+				sum = math.FMA(left[q], right[q], sum)
+			}
+			d[lane] = sum
 		}
 	}
 }

@@ -65,6 +65,8 @@ func (g *generator) instruction(in *ir.Instr) {
 	switch {
 	case in.Mem != nil:
 		g.access(in)
+	case in.Tile != nil:
+		g.tileProduct(in.Tile)
 	case in.Op.HasEffect():
 		g.control(in)
 	case in.Op == ir.Move:

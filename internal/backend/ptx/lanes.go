@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"strings"
 	"unsafe"
 
 	"github.com/manymat/manymat/internal/ir"
@@ -59,6 +60,26 @@ func (g *generator) subgroupMax(x string) string {
 		x = g.compute(ir.I32, "max.s32", x, other)
 	}
 	return x
+}
+
+// tileProduct takes one instruction from Hopper on, and before that one for each half.
+func (g *generator) tileProduct(t *ir.Tiles) {
+	operand := func(name func(ir.Value) string, values ...ir.Value) string {
+		registers := make([]string, len(values))
+		for i, v := range values {
+			registers[i] = name(v)
+		}
+		return "{" + strings.Join(registers, ", ") + "}"
+	}
+	halves := 1
+	if g.sm >= 90 {
+		halves = 2
+	}
+	for h := 0; h < len(t.A); h += halves {
+		g.emit("mma.sync.aligned.m"+decimal(8*halves)+"n8k4.row.col.f64.f64.f64.f64",
+			operand(g.name, t.D[2*h:][:2*halves]...), operand(g.register, t.A[h:][:halves]...),
+			operand(g.register, t.B), operand(g.register, t.C[2*h:][:2*halves]...))
+	}
 }
 
 // isWarp reports whether the scope is a single warp, which is cheaper to consult than a block.

@@ -6,6 +6,7 @@ package ptx
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -38,6 +39,9 @@ var targets = []target{
 	{90, "7.8"}, {100, "8.6"}, {103, "8.8"}, {110, "9.0"}, {120, "8.7"}, {121, "8.8"},
 }
 
+// TileProductSM is the first architecture that has ir.TileProduct.
+const TileProductSM = 80
+
 // The registers that a thread has at least and at most, and that a block has at most.
 const (
 	leastRegisters  = 24
@@ -53,6 +57,8 @@ func Generate(p *ir.Program, sm int) (string, error) {
 		return "", fmt.Errorf("compute capability %d.%d is too old: 7.0 or later is needed", sm/10, sm%10)
 	case p.Lanes%ir.SubgroupSize != 0:
 		return "", fmt.Errorf("kernel %s: %d lanes are not a whole number of warps", p.Name, p.Lanes)
+	case sm < TileProductSM && slices.ContainsFunc(p.Code, func(in ir.Instr) bool { return in.Tile != nil }):
+		return "", fmt.Errorf("kernel %s needs float64 tensor cores, which compute capability %d.%d lacks", p.Name, sm/10, sm%10)
 	}
 	g := &generator{
 		Program: p,

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/manymat/manymat/internal/backend/backendtest"
+	"github.com/manymat/manymat/internal/backend/ptx"
 	"github.com/manymat/manymat/internal/ir"
 )
 
@@ -43,7 +44,7 @@ func TestCorpusAssembles(t *testing.T) {
 		sm, device int // recent assemblers read PTX for sm_70, but no longer compile for it
 	}{
 		{backendtest.Config{Lanes: 96, Real: ir.F32, GPU: true}, 70, 75},
-		{backendtest.Config{Lanes: 64, Real: ir.F64, GPU: true}, 90, 90},
+		{backendtest.Config{Lanes: 64, Real: ir.F64, GPU: true, Tiles: true}, 90, 90},
 	} {
 		for _, each := range backendtest.Corpus(t, c.Config) {
 			t.Run(fmt.Sprintf("sm_%d/%s", c.sm, each.Program.Name), func(t *testing.T) {
@@ -104,5 +105,17 @@ func TestVersionsSuitTheirTargets(t *testing.T) {
 	p := hungry(t, 32, 2, 0)
 	for _, sm := range []int{75, 80, 86, 87, 89, 90} {
 		assemble(t, generate(t, p, sm), sm)
+	}
+}
+
+func TestTileProductOnOlderGPUs(t *testing.T) {
+	p := build(t, 32, func(b *ir.Builder) {
+		x := b.Load(global(b, ir.F64), ir.F64, 7)
+		d := b.TileProduct(ir.Tiles{A: [2]ir.Value(x), B: x[2], C: [4]ir.Value(x[3:])})
+		b.Store(global(b, ir.F64), d[:]...)
+	})
+	assemble(t, generate(t, p, 80), 80)
+	if _, err := ptx.Generate(p, 75); err == nil || !strings.Contains(err.Error(), "tensor cores") {
+		t.Errorf("compute capability 7.5 gives the error %v", err)
 	}
 }

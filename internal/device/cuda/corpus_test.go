@@ -20,7 +20,8 @@ func TestCorpus(t *testing.T) {
 	for _, lanes := range []int{32, 96, 256} {
 		for _, precision := range []ir.Type{ir.F32, ir.F64} {
 			t.Run(fmt.Sprintf("%v/%d", precision, lanes), func(t *testing.T) {
-				backendtest.Run(t, backendtest.Config{Lanes: lanes, Real: precision, GPU: true}, executeOn(gpu))
+				c := backendtest.Config{Lanes: lanes, Real: precision, GPU: true, Tiles: gpu.Properties().HasTensorCores()}
+				backendtest.Run(t, c, executeOn(gpu))
 			})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/manymat/manymat/internal/backend/ptx"
 	"github.com/manymat/manymat/internal/ir"
 )
 
@@ -27,6 +28,9 @@ type Properties struct {
 	Float64Ratio    int // how many times faster float32 is than float64
 	DriverVersion   int // the CUDA version that the driver supports: 12040 is 12.4
 }
+
+// HasTensorCores reports whether the GPU has ir.TileProduct.
+func (p Properties) HasTensorCores() bool { return p.SM >= ptx.TileProductSM }
 
 // Check returns an error if a program needs more than the GPU has.
 func (p Properties) Check(program *ir.Program) error {
