@@ -46,7 +46,7 @@ var workers = sync.Pool{New: func() any { return new(worker) }}
 // runOnCPU spreads the job over the calling goroutine and as many helpers as pay.
 // Go's scheduler is the pool: it reuses the goroutines and their threads.
 func (j *job) runOnCPU(ctx context.Context, k *kernel) error {
-	lanes := j.device.backend.VectorBytes() / j.dtype.Real().Size()
+	lanes := j.vectorLanes(j.device)
 	s, threads := &j.spread, 1
 	s.ctx, s.kernel, s.chunk = ctx, k, lanes
 	s.next.Store(0)

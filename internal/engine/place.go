@@ -21,8 +21,9 @@ const (
 	gpuCallLatency    = 50e-6
 	gpuEfficiency     = 0.2 // the share of the peak that kernels reach
 	gpuBandwidth      = 500e9
-	pageableBandwidth = 15e9 // each way
-	stagingBandwidth  = 3e9  // each way, for each thread that stages
+	residentElements  = 16 << 10 // of the matrices that a multiprocessor works on at once
+	pageableBandwidth = 15e9     // each way
+	stagingBandwidth  = 3e9      // each way, for each thread that stages
 	pinnedBandwidth   = 35e9
 
 	// An iterative method makes some n² rotations, whose roots and divisions each cost this many flops.
@@ -53,6 +54,9 @@ func (t *task) flopsAndBytes() (flops, bytes float64) {
 	return flops, bytes
 }
 
+// vectorLanes returns how many matrices share a vector of the CPU d.
+func (t *task) vectorLanes(d *Device) int { return d.backend.VectorBytes() / t.dtype.Real().Size() }
+
 // coreTime returns the time for one matrix on one core of d.
 func (t *task) coreTime(d *Device) float64 {
 	flops, bytes := t.flopsAndBytes()
@@ -76,6 +80,13 @@ func (t *task) gpuTime(p *cuda.Properties) float64 {
 		rate /= 1 + float64(t.order())/halfRateOrder
 	}
 	return max(flops/rate, bytes/gpuBandwidth)
+}
+
+// kernelTime returns the time for the whole task in a GPU's memory. Too few matrices to fill the GPU take
+// as long as enough.
+func (t *task) kernelTime(p *cuda.Properties) float64 {
+	wave := p.Multiprocessors * ceilDiv(residentElements, t.size.M*t.size.N)
+	return float64(max(t.count, wave)) * t.gpuTime(p)
 }
 
 // transferTime returns the time for one matrix on the bus, which carries both directions at once.
@@ -125,16 +136,17 @@ func (l *lazyGPU) get() *Device {
 // choose returns the device that should finish the job first.
 func (p *placer) choose(j *job) *Device {
 	count := float64(j.count)
-	onCPU := count * j.coreTime(p.cpu)
-	if onCPU < gpuCallLatency || j.plan != nil || j.order() == 0 {
+	if count*j.coreTime(p.cpu) < gpuCallLatency || j.plan != nil || j.order() == 0 {
 		return p.cpu
 	}
 	threads := p.cpu.maxThreads()
 	_, bytes := j.flopsAndBytes()
-	onCPU = max(onCPU/float64(threads), count*bytes/hostBandwidth)
+	// The threads take whole vectors.
+	lanes := j.vectorLanes(p.cpu)
+	onCPU := max(float64(ceilDiv(j.count, lanes*threads)*lanes)*j.coreTime(p.cpu), count*bytes/hostBandwidth)
 
 	if !p.gpu.tried.Load() && !anyGPUOpen() {
-		running := count * max(j.gpuTime(&typicalGPU), j.transferTime(nil, threads))
+		running := max(j.kernelTime(&typicalGPU), count*j.transferTime(nil, threads))
 		if onCPU <= driverStart+contextStart+gpuCompileTime(j.order())+running {
 			return p.cpu
 		}
@@ -143,7 +155,7 @@ func (p *placer) choose(j *job) *Device {
 	if d == nil {
 		return p.cpu
 	}
-	onGPU := gpuCallLatency + count*max(j.gpuTime(&d.gpu.Properties), j.transferTime(d, d.maxThreads()))
+	onGPU := gpuCallLatency + max(j.kernelTime(&d.gpu.Properties), count*j.transferTime(d, d.maxThreads()))
 	if onGPU < onCPU {
 		if key := newKernelKey(j.bind(d), nil); d.kernels.lookup(&key) == nil {
 			onGPU += gpuCompileTime(j.order())
