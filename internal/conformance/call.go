@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/engine"
@@ -22,9 +21,32 @@ type call struct {
 	plan *tile.Plan
 }
 
-// overwritten returns the input whose memory the first output can share, or -1.
-func (p problem) overwritten() int {
-	return slices.IndexFunc(p.op.Inputs, func(in op.Operand) bool { return in.Form == p.op.Outputs[0].Form })
+// alias is an output and an input of one form, which may be the same memory.
+type alias struct{ output, input int }
+
+func (p problem) aliases() []alias {
+	var all []alias
+	for k, out := range p.op.Outputs {
+		for i, in := range p.op.Inputs {
+			if out.Form == in.Form {
+				all = append(all, alias{k, i})
+			}
+		}
+	}
+	return all
+}
+
+// affords reports whether there is time for a batch of this many matrices.
+func (c call) affords(count int) bool {
+	return !isInterpreted(c.device) || count <= familyOf(c.op).mostInterpreted(c.problem)
+}
+
+// affordable returns as many of the first samples as there is time for.
+func (c call) affordable(samples []*sample) []*sample {
+	if c.affords(len(samples)) {
+		return samples
+	}
+	return samples[:familyOf(c.op).mostInterpreted(c.problem)]
 }
 
 // run returns the answer for each sample, and the kernel that gave them. It fails if the call does, or
@@ -88,7 +110,7 @@ func (c call) operands(samples []*sample) []*buffer {
 		return operands[len(operands)-1]
 	}
 	shapeOf := func(o op.Operand, count int) array.Shape {
-		rows, cols := o.Form.Dims(op.Order(c.n, c.rhs), c.opts)
+		rows, cols := o.Form.Dims(c.size(), c.opts)
 		return array.Shape{Count: count, Rows: rows, Cols: cols}
 	}
 	for i, in := range c.op.Inputs {
@@ -106,8 +128,8 @@ func (c call) operands(samples []*sample) []*buffer {
 		}
 	}
 	for k := range c.outputs() {
-		if out := c.output(k); k == 0 && c.inPlace {
-			operands = append(operands, operands[c.overwritten()])
+		if out := c.output(k); c.inPlace != nil && k == c.inPlace.output {
+			operands = append(operands, operands[c.inPlace.input])
 		} else {
 			add("output "+out.Name, out.Form.DType(c.dtype), shapeOf(out, len(samples))).clear()
 		}

@@ -1,9 +1,11 @@
 // Package conformance is the one suite that every device must pass, behind go test and manymat selftest.
 //
 // A case is an operation with an element type, an order, options and a memory layout: about one
-// kernel. Its batch mixes some forty kinds of good and bad matrix, each with a known outcome. The
+// kernel. Its batch mixes dozens of kinds of good and bad matrix, each with a known outcome. The
 // answers are judged by their residuals, and must then come out with the same bits whatever the
 // neighbours, the layout, the batch size and the back end.
+//
+// The files named elimination and spectral hold what is particular to the two families of operations.
 package conformance
 
 import (
@@ -23,7 +25,7 @@ type Depth int
 
 // The depths.
 const (
-	// Standard takes the orders at which plans change, each with two element types.
+	// Standard takes the orders at which plans change, each with one or two element types.
 	Standard Depth = iota
 	// Quick takes four small orders, each with one element type.
 	Quick
@@ -52,7 +54,7 @@ type Config struct {
 type Result struct {
 	Op    *op.Operation
 	DType array.DType
-	N     int
+	N     int // the order, or the shorter side
 	// Name describes the case in full.
 	Name string
 	// Matrices counts the answers that were checked, and Residual is the largest scaled residual.

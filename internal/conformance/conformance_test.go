@@ -16,18 +16,31 @@ import (
 type testDevice struct {
 	name   string
 	device *engine.Device
-	// One case in so many runs, at orders up to 33, up to 65 and above. None of these numbers may
-	// share a factor with the count of cases at an order, or some operations would never run.
-	small, medium, large int
+	// The shares of the two families.
+	elimination, spectral share
+}
+
+// share says that one case in so many runs, at orders up to 9, up to 33, up to 65 and above. None of these
+// numbers may have a factor in common with the count of cases at an order, or some operations would never run.
+type share [4]int
+
+func (s share) of(cases []testCase) []testCase {
+	var taken []testCase
+	for i, c := range cases {
+		if band, _ := slices.BinarySearch([]int{9, 33, 65}, c.order()); i%s[band] == 0 {
+			taken = append(taken, c)
+		}
+	}
+	return taken
 }
 
 // eachDevice runs a subtest on every CPU back end, the simulated GPU and a real one.
 func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
-	devices := []testDevice{{"simulated", interpretedGPU(), 1, 5, 17}}
+	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{5, 5, 13, 19}}}
 	for _, backend := range cpu.Available() {
-		d := testDevice{backend.String(), engine.NewCPU(backend, 0), 1, 3, 9}
+		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 5, 7}}
 		if backend == cpu.Interp {
-			d.small, d.medium, d.large = 3, 7, 19
+			d.elimination, d.spectral = share{3, 3, 7, 19}, share{11, 11, 29, 199}
 		}
 		devices = append(devices, d)
 	}
@@ -41,7 +54,7 @@ func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		test(t, testDevice{"cuda", gpu, 1, 3, 5})
+		test(t, testDevice{"cuda", gpu, share{1, 1, 3, 5}, share{1, 2, 5, 7}})
 	})
 }
 
@@ -55,33 +68,29 @@ func (d testDevice) cases() []testCase {
 		}
 		return cases
 	}
-	for i, c := range (Config{}).cases() {
-		every := d.large
-		if c.n <= 33 {
-			every = d.small
-		} else if c.n <= 65 {
-			every = d.medium
-		}
-		if i%every == 0 {
-			cases = append(cases, c)
-		}
+	only := func(f family) []testCase {
+		return slices.DeleteFunc(Config{}.cases(), func(c testCase) bool { return familyOf(c.op) != f })
 	}
-	return cases
+	return slices.Concat(d.elimination.of(only(elimination{})), d.spectral.of(only(spectral{})))
 }
 
 func TestSuite(t *testing.T) {
 	eachDevice(t, func(t *testing.T, d testDevice) {
 		// Side by side, no core waits for another device's last case.
 		t.Parallel()
-		report, err := runCases(t.Context(), d.device, d.cases(), nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, f := range report.Failures {
-			t.Errorf("%s:\n%v", f.Name, f.Err)
-		}
-		t.Logf("%d cases, %d matrices, largest residual %.2f", report.Cases, report.Matrices, report.Residual)
+		mustPass(t, d.device, d.cases())
 	})
+}
+
+func mustPass(t *testing.T, d *engine.Device, cases []testCase) {
+	report, err := runCases(t.Context(), d, cases, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range report.Failures {
+		t.Errorf("%s:\n%v", f.Name, f.Err)
+	}
+	t.Logf("%d cases, %d matrices, largest residual %.2f", report.Cases, report.Matrices, report.Residual)
 }
 
 func TestRun(t *testing.T) {
@@ -119,10 +128,11 @@ func TestStandardCasesCoverEveryVariation(t *testing.T) {
 	type order int
 	seen := map[variation]bool{}
 	for _, c := range (Config{}).cases() {
-		values := []any{c.dtype, order(c.n), c.opts &^ op.Reproducible, rhs(c.rhs), c.layout.name}
+		values := []any{c.dtype, order(c.order()), c.opts &^ op.Reproducible, rhs(c.rhs), c.layout.name}
 		for name, on := range map[string]bool{
 			"status": c.withStatus, "other storage": c.otherStorage, "broadcast": c.broadcast,
 			"every plan": c.everyPlan, "large batch": c.largeBatch, "reproducible": c.opts.Has(op.Reproducible),
+			"square": c.m == c.n, "tall": c.m == c.n+1, "wide": c.m == c.n-1,
 		} {
 			if on {
 				values = append(values, name)
@@ -134,10 +144,13 @@ func TestStandardCasesCoverEveryVariation(t *testing.T) {
 	}
 	for _, o := range op.All {
 		want := []any{"status", "other storage", "broadcast", "every plan", "large batch", "reproducible"}
+		if (problem{op: o}).isSVD() {
+			want = append(want, "square", "tall", "wide")
+		}
 		for _, t := range array.Floats {
 			want = append(want, t)
 		}
-		for _, n := range boundaries {
+		for _, n := range familyOf(o).orders() {
 			want = append(want, order(n))
 		}
 		for _, l := range layouts {
@@ -166,7 +179,13 @@ func TestFullDepthTakesEveryOrderAndType(t *testing.T) {
 	for _, c := range (Config{Depth: Full}).cases() {
 		names[c.String()] = true
 	}
-	if want := len(op.All) * len(array.Floats) * op.MaxOrder; len(names) != want {
+	want := 0
+	for _, o := range op.All {
+		if want += len(array.Floats) * op.MaxOrder; (problem{op: o}).isSVD() {
+			want += len(array.Floats) * len(fixedShapes)
+		}
+	}
+	if len(names) != want {
 		t.Errorf("%d cases, want %d", len(names), want)
 	}
 	for _, c := range slices.Concat(Config{}.cases(), Config{Depth: Quick}.cases()) {

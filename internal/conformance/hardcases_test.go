@@ -86,7 +86,7 @@ func runHardCase(t *testing.T, d testDevice, dir string) {
 	p := problem{op: op.Lookup(c.Op)}
 	for _, in := range p.op.Inputs {
 		dtype, shape, matrices := readBatch(t, filepath.Join(dir, in.Name+".npy"))
-		p.dtype, p.n, p.rhs = dtype, shape.Rows, shape.Cols
+		p.dtype, p.m, p.n, p.rhs = dtype, shape.Rows, shape.Rows, shape.Cols
 		for k, m := range matrices {
 			samples[k].inputs = append(samples[k].inputs, m)
 		}

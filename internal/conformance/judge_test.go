@@ -55,8 +55,8 @@ func TestJudgeRejectsWrongAnswers(t *testing.T) {
 		{op.SPDInv, 0, "well conditioned", times(0, 1, lastBit), "Hermitian"},
 		{op.CholInv, 0, "well conditioned", func(a *answer) { a.outputs[0].Data[0] += 1e-300i }, "Hermitian"},
 	} {
-		p := problem{c.op, array.C128, n, 2, c.opts}
-		samples := samplesOf(p)
+		p := problem{c.op, array.C128, n, n, 2, c.opts}
+		samples := elimination{}.samples(p)
 		s := samples[slices.IndexFunc(samples, func(s *sample) bool { return s.name == c.sample })]
 		answers, _, err := call{p, storage{layout: rowMajor}, interpretedCPU(), nil}.run(t.Context(), []*sample{s, s})
 		if err != nil {
@@ -81,7 +81,7 @@ func TestJudgeRejectsAPassedOverPivot(t *testing.T) {
 	a := lu.Clone()
 	a.Set(2, 1, 3+2i)
 	pivots := matrix{Rows: 3, Cols: 1, Data: []complex128{0, 1, 2}}
-	p := problem{op: op.LU, dtype: array.C64, n: 3}
+	p := problem{op: op.LU, dtype: array.C64, m: 3, n: 3}
 	_, err := p.judge(&sample{inputs: []matrix{a}, want: done}, answer{done, []matrix{lu, pivots}})
 	if err == nil || !strings.Contains(err.Error(), "pivot 1 is not the largest") {
 		t.Errorf("the verdict is %v", err)

@@ -71,8 +71,8 @@ type storage struct {
 	layout layout
 	// onHost leaves the operands in host memory. Otherwise those of a GPU are copied there first.
 	onHost bool
-	// inPlace makes the first output the memory of the input of its form.
-	inPlace bool
+	// inPlace, unless nil, names an output that is the memory of an input.
+	inPlace *alias
 	// shared has bit i set if the first sample's input i is broadcast to the whole batch.
 	shared int
 	// withStatus asks for an array of status codes besides the list of failures.

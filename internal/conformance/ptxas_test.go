@@ -18,7 +18,7 @@ import (
 func (c testCase) gpuSpec() op.Spec {
 	var all []array.Layout
 	for i := range len(c.op.Inputs) + c.outputs() {
-		rows, cols := c.op.Operand(i).Form.Dims(op.Order(c.n, c.rhs), c.opts)
+		rows, cols := c.op.Operand(i).Form.Dims(c.size(), c.opts)
 		shape := array.Shape{Count: 2, Rows: rows, Cols: cols}
 		all = append(all, array.Layout{Shape: shape, Strides: c.layout.strides(shape, i)}.Canonical())
 	}

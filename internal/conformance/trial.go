@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"math/cmplx"
 	"slices"
 	"sync"
 
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/device/simulator"
 	"github.com/manymat/manymat/internal/engine"
-	"github.com/manymat/manymat/internal/op"
 )
 
 // The interpreter defines what a plan computes, so other back ends are held to its bits.
@@ -20,6 +17,10 @@ var (
 	interpretedCPU = sync.OnceValue(func() *engine.Device { return engine.NewCPU(cpu.Interp, 1) })
 	interpretedGPU = sync.OnceValue(func() *engine.Device { return engine.NewGPU(simulator.New(simulator.Config{})) })
 )
+
+func isInterpreted(d *engine.Device) bool {
+	return d.Info().Backend == cpu.Interp.String() || d.Info().GPU.Name == interpretedGPU().Info().GPU.Name
+}
 
 // largeCount is past the 16 bits that index a GPU's grid in two of its dimensions, and ends in a tail.
 const largeCount = 1<<16 + 67
@@ -40,11 +41,11 @@ type trial struct {
 
 func (c testCase) run(ctx context.Context, d *engine.Device) Result {
 	t := &trial{ctx: ctx, first: call{c.problem, c.storage, d, nil}, answers: map[*sample]answer{}}
-	t.result = Result{Op: c.op, DType: c.dtype, N: c.n, Name: c.String()}
+	t.result = Result{Op: c.op, DType: c.dtype, N: c.order(), Name: c.String()}
 	if ctx.Err() != nil {
 		return t.result
 	}
-	t.samples = samplesOf(c.problem)
+	t.samples = t.first.affordable(familyOf(c.op).samples(c.problem))
 	if answers, kernel := t.judge("", t.first); answers != nil {
 		for i, s := range t.samples {
 			t.answers[s] = answers[i]
@@ -55,9 +56,7 @@ func (c testCase) run(ctx context.Context, d *engine.Device) Result {
 		if c.everyPlan {
 			t.varyPlan(kernel)
 		}
-		if c.op == op.LUSolve && d.IsGPU() {
-			t.strayPivots(c)
-		}
+		familyOf(c.op).vary(t)
 	}
 	if more := len(t.faults) - maxFaults; more > 0 {
 		t.faults = append(t.faults[:maxFaults], fmt.Errorf("and %d more", more))
@@ -90,6 +89,12 @@ func (t *trial) judge(prefix string, c call) ([]answer, engine.KernelInfo) {
 
 // repeat makes another call, whose answers must have the bits that the same samples had before.
 func (t *trial) repeat(how string, c call, samples []*sample) {
+	t.compare(how, c, samples, func(s *sample) answer { return t.answers[s] })
+}
+
+// compare makes a call whose answers must have the bits that want gives.
+func (t *trial) compare(how string, c call, samples []*sample, want func(*sample) answer) {
+	samples = c.affordable(samples)
 	answers, _, err := c.run(t.ctx, samples)
 	if err != nil {
 		t.failf("%s: %w", how, err)
@@ -97,7 +102,7 @@ func (t *trial) repeat(how string, c call, samples []*sample) {
 	}
 	t.result.Matrices += len(answers)
 	for i, s := range samples {
-		if err := c.compare(answers[i], t.answers[s]); err != nil {
+		if err := c.compare(answers[i], want(s)); err != nil {
 			t.failf("%s, matrix %d (%s) changes: %w", how, i, s.name, err)
 			return
 		}
@@ -123,19 +128,20 @@ func (t *trial) varyBatch(c testCase) {
 	if c.layout.name == rowMajor.name || c.otherStorage {
 		t.repeat("in a batch of one", t.first, t.cycle(c.n, 1))
 	}
-	if c.n <= 9 {
+	if c.m*c.n <= 81 && t.first.affords(259) {
 		t.repeat("in a batch of 259", t.first, t.cycle(1, 259))
 	}
-	if c.largeBatch {
+	if c.largeBatch && t.first.affords(largeCount) {
 		t.repeat(fmt.Sprintf("in a batch of %d", largeCount), t.first, t.cycle(2, largeCount))
 	}
 }
 
 func (t *trial) varyStorage(c testCase) {
-	if c.overwritten() >= 0 {
+	aliases := c.aliases()
+	for _, a := range aliases {
 		inPlace := t.first
-		inPlace.inPlace = true
-		t.repeat("in place", inPlace, t.samples)
+		inPlace.inPlace = &a
+		t.repeat(fmt.Sprintf("with %s in place of %s", c.output(a.output).Name, c.op.Inputs[a.input].Name), inPlace, t.samples)
 	}
 	if c.otherStorage {
 		other := t.first
@@ -145,7 +151,9 @@ func (t *trial) varyStorage(c testCase) {
 		}
 		t.repeat("stored as "+other.layout.name, other, t.samples)
 		if other = t.first; other.device.IsGPU() {
-			other.onHost, other.inPlace = true, c.n%2 == 0 && c.overwritten() >= 0
+			if other.onHost = true; c.n%2 == 0 && len(aliases) > 0 {
+				other.inPlace = &aliases[0]
+			}
 			t.repeat("from host memory", other, t.samples)
 		}
 	}
@@ -154,10 +162,10 @@ func (t *trial) varyStorage(c testCase) {
 	}
 }
 
-// broadcast shares the right-hand sides, or all the other inputs, and compares with copies of them.
+// broadcast shares the last input, or all the others, and compares with copies of them.
 func (t *trial) broadcast(c testCase) {
 	shared := t.first
-	if shared.shared = 1; c.hasSides() {
+	if shared.shared = 1; len(c.op.Inputs) > 1 {
 		if shared.shared = 1 << (len(c.op.Inputs) - 1); c.n%3 != 0 {
 			shared.shared--
 		}
@@ -182,37 +190,21 @@ func (t *trial) broadcast(c testCase) {
 	t.repeat("with an input broadcast", shared, copies)
 }
 
-// strayPivots gives pivots that name no row. The host cannot see those in a GPU's memory, so the
-// kernel must flag them and stay in bounds.
-func (t *trial) strayPivots(c testCase) {
-	good := t.samples[0]
-	batch := []*sample{good}
-	for i, row := range []int{-1, c.n, math.MaxInt32, math.MinInt32} {
-		bad := &sample{name: fmt.Sprint("pivot ", row), inputs: slices.Clone(good.inputs)}
-		bad.inputs[1] = good.inputs[1].Clone()
-		bad.inputs[1].Data[i*(c.n-1)/3] = complex(float64(row), 0)
-		nan := good.inputs[2].Map(func(int, int, complex128) complex128 { return cmplx.NaN() })
-		t.answers[bad] = answer{nonFinite, []matrix{nan.Rounded(c.dtype)}}
-		batch = append(batch, bad, good)
-	}
-	t.repeat("with pivots out of range", t.first, batch)
-}
-
 // interpret runs the same plan in the interpreter and, for a reproducible call, the CPU's plan too.
 func (t *trial) interpret(c testCase, kernel engine.KernelInfo) {
 	device, reference, samples := t.first.device, t.first, t.samples
-	if c.n > 32 && !slices.Contains(boundaries, c.n) {
+	if c.order() > 32 && !slices.Contains(familyOf(c.op).orders(), c.order()) {
 		// The interpreter would take most of the time of a full run.
-		samples = t.cycle(0, 8)
+		samples = samples[:min(8, len(samples))]
 	}
 	if reference.device, reference.plan = interpretedCPU(), &kernel.Plan; device.IsGPU() {
 		reference.device = interpretedGPU()
 	}
-	if device != reference.device && device.Info().Backend != cpu.Interp.String() {
+	if !isInterpreted(device) {
 		t.repeat("in the interpreter", reference, samples)
 	}
 	reference.device, reference.plan = interpretedCPU(), nil
-	if c.opts.Has(op.Reproducible) && (device.IsGPU() || kernel.Spec.Plan(reference.device.Target()) != kernel.Plan) {
+	if c.reproducible() && (device.IsGPU() || kernel.Spec.Plan(reference.device.Target()) != kernel.Plan) {
 		t.repeat("with the CPU interpreter's own plan", reference, samples)
 	}
 }
@@ -224,7 +216,7 @@ func (t *trial) varyPlan(kernel engine.KernelInfo) {
 		other.plan = &plan
 		switch how := fmt.Sprint("with the plan ", plan); {
 		case plan == kernel.Plan:
-		case other.opts.Has(op.Reproducible):
+		case other.reproducible():
 			t.repeat(how, other, t.samples)
 		default:
 			t.judge(how+", ", other)

@@ -68,7 +68,12 @@ func (g *Generator) Permutation(n int) Matrix {
 }
 
 // Unitary returns an orthogonal or unitary matrix. It is dense, but not uniformly distributed.
-func (g *Generator) Unitary(n int) Matrix { return g.mix(Identity(n)).Rounded(g.dtype) }
+func (g *Generator) Unitary(n int) Matrix { return g.Orthonormal(n, n) }
+
+// Orthonormal returns the first columns of such a matrix.
+func (g *Generator) Orthonormal(rows, cols int) Matrix {
+	return g.mix(New(rows, cols).WithDiagonal(1)).Rounded(g.dtype)
+}
 
 // Conditioned returns a matrix whose singular values fall geometrically from 1 to 1/cond, before rounding.
 func (g *Generator) Conditioned(n int, cond float64) Matrix {

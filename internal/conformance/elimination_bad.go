@@ -10,7 +10,7 @@ import (
 )
 
 // addBreakdowns adds finite matrices on which a known step fails.
-func (s *sampler) addBreakdowns(ordinary, whole []matrix) {
+func (s eliminationSampler) addBreakdowns(ordinary, whole []matrix) {
 	if s.opts.Has(op.UnitDiagonal) {
 		return
 	}
@@ -31,7 +31,7 @@ func (s *sampler) addBreakdowns(ordinary, whole []matrix) {
 }
 
 // breakdown adds inputs that fail at the given step once spoil has changed their first matrix.
-func (s *sampler) breakdown(name string, inputs []matrix, step int, spoil func(a matrix)) *sample {
+func (s eliminationSampler) breakdown(name string, inputs []matrix, step int, spoil func(a matrix)) *sample {
 	m := s.add(name, inputs)
 	spoil(m.inputs[0])
 	switch {
@@ -45,7 +45,7 @@ func (s *sampler) breakdown(name string, inputs []matrix, step int, spoil func(a
 	return m
 }
 
-func (s *sampler) addSingular(ordinary, whole []matrix) {
+func (s eliminationSampler) addSingular(ordinary, whole []matrix) {
 	k := s.IntN(s.n)
 	s.breakdown("zero columns", ordinary, k, func(a matrix) {
 		for i := range s.n {
@@ -69,7 +69,7 @@ func (s *sampler) addSingular(ordinary, whole []matrix) {
 	s.breakdown("repeated row", repeated, step, func(matrix) {}).exact = true
 }
 
-func (s *sampler) addIndefinite(ordinary []matrix) {
+func (s eliminationSampler) addIndefinite(ordinary []matrix) {
 	for _, k := range []int{s.IntN(s.n), s.n - 1} {
 		s.breakdown("negative diagonal", ordinary, k, func(a matrix) {
 			a.Set(k, k, -1)
@@ -91,7 +91,7 @@ func (s *sampler) addIndefinite(ordinary []matrix) {
 }
 
 // addNonFinite adds inputs with one NaN or infinity, also where a step would fail before meeting it.
-func (s *sampler) addNonFinite(ordinary []matrix) {
+func (s eliminationSampler) addNonFinite(ordinary []matrix) {
 	nan, inf := math.NaN(), math.Inf(1)
 	hollow := slices.Clone(ordinary)
 	hollow[0] = verify.New(s.n, s.n)

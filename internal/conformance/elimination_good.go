@@ -10,7 +10,7 @@ import (
 )
 
 // addConditioned adds random matrices with condition numbers from 1 to nearly 1/eps.
-func (s *sampler) addConditioned() {
+func (s eliminationSampler) addConditioned() {
 	for _, cond := range []float64{1, 1 / math.Sqrt(s.Eps()), 0.05 / s.Eps()} {
 		var a matrix
 		switch s.class() {
@@ -36,7 +36,7 @@ func (s *sampler) addConditioned() {
 	s.add("tiny diagonal", s.inputsFor(s.Conditioned(s.n, 2).WithDiagonal(complex(s.Eps(), 0))))
 	s.addNearTie()
 	if s.class() == luFactors {
-		swaps := s.add("swaps with earlier rows", s.Inputs(s.op, s.opts, op.Order(s.n, s.rhs))).inputs[1]
+		swaps := s.add("swaps with earlier rows", s.Inputs(s.op, s.opts, s.size())).inputs[1]
 		for k := range swaps.Data {
 			swaps.Data[k] = complex(float64(s.IntN(s.n)), 0)
 		}
@@ -45,7 +45,7 @@ func (s *sampler) addConditioned() {
 
 // addNearTie adds a matrix with a column in which one element wins by its last bit. If complex, it
 // wins by |re|+|im| and would lose by modulus.
-func (s *sampler) addNearTie() {
+func (s eliminationSampler) addNearTie() {
 	a, k := verify.Identity(s.n), s.IntN(max(s.n-1, 1))
 	for i := k; i < s.n; i++ {
 		a.Set(i, k, s.Unit())
@@ -59,7 +59,7 @@ func (s *sampler) addNearTie() {
 }
 
 // addExact adds matrices on which no step rounds.
-func (s *sampler) addExact(whole []matrix) {
+func (s eliminationSampler) addExact(whole []matrix) {
 	s.add("identity", s.wholeInputs(verify.Identity(s.n))).exact = true
 	s.add("whole numbers", whole).exact = true
 	if s.hasSides() {
@@ -82,7 +82,7 @@ func (s *sampler) addExact(whole []matrix) {
 }
 
 // wholeMatrix returns a matrix of small whole numbers whose pivots are all units.
-func (s *sampler) wholeMatrix() matrix {
+func (s eliminationSampler) wholeMatrix() matrix {
 	switch s.class() {
 	case general, luFactors:
 		return s.Unimodular(s.n)
@@ -101,7 +101,7 @@ func (s *sampler) wholeMatrix() matrix {
 
 // wholeFactor returns a unit lower triangular matrix with one more unit in each row but the first.
 // Its inverse too holds only zeros and units.
-func (s *sampler) wholeFactor() matrix {
+func (s eliminationSampler) wholeFactor() matrix {
 	l := verify.Identity(s.n)
 	for i := 1; i < s.n; i++ {
 		l.Set(i, s.IntN(i), s.Unit())
@@ -110,7 +110,7 @@ func (s *sampler) wholeFactor() matrix {
 }
 
 // addScaled adds matrices at the ends of the range.
-func (s *sampler) addScaled(ordinary, whole []matrix) {
+func (s eliminationSampler) addScaled(ordinary, whole []matrix) {
 	subnormal, nearEnd := s.MinExp-10, s.MaxExp-s.Digits
 	all := func(exp int) func(int) int { return func(int) int { return exp } }
 	lone := func(exp int) func(int) int {
@@ -160,7 +160,7 @@ func (s *sampler) addScaled(ordinary, whole []matrix) {
 }
 
 // scaled adds inputs with pivot i multiplied by 2^exp(i), and the right-hand sides by about 2^sides.
-func (s *sampler) scaled(name string, inputs []matrix, exp func(i int) int, sides int) *sample {
+func (s eliminationSampler) scaled(name string, inputs []matrix, exp func(i int) int, sides int) *sample {
 	sc := newScaling(s.problem, exp, sides)
 	m := s.add(name, sc.apply(inputs, 1))
 	m.scaling = sc
@@ -173,7 +173,7 @@ func (s *sampler) scaled(name string, inputs []matrix, exp func(i int) int, side
 }
 
 // addGrowth adds finite inputs on which sums overflow. The answer must be right or flagged.
-func (s *sampler) addGrowth(whole []matrix) {
+func (s eliminationSampler) addGrowth(whole []matrix) {
 	huge := math.Ldexp(1.5, s.MaxExp)
 	if s.class() == general && s.n > 1 {
 		a, k := verify.Identity(s.n), s.IntN(s.n-1)
