@@ -3,173 +3,156 @@ package algo
 import (
 	"math"
 
-	"github.com/manymat/manymat/internal/status"
 	"github.com/manymat/manymat/internal/tile"
 )
 
-const (
-	// exceptionalPeriod is how many sweeps without progress call for an exceptional shift.
-	exceptionalPeriod = 10
-	// patience is how many make an entry negligible beside the whole matrix, not just its neighbours.
-	patience = 3 * exceptionalPeriod
-)
+// exceptionalPeriod is how many sweeps without progress call for an exceptional shift.
+const exceptionalPeriod = 10
 
-// francis is the state of the QR iteration on one matrix.
-type francis struct {
-	k    *tile.Kernel
-	h    tile.Matrix
-	size tile.Scalar // of the largest element
-	// The window is the last diagonal block of order 3 or more with no zero on its subdiagonal: rows
-	// first to last. If there is none, both are 0 and the matrix has converged.
-	first, last tile.IntVariable
-	// stalled counts the sweeps since the window's end moved, and phase does so modulo two periods.
-	stalled, phase tile.IntVariable
-}
-
-// Francis overwrites the real Hessenberg matrix h with an orthogonally similar one that is block upper
-// triangular, with blocks of order 1 and 2, by double-shift QR (LAPACK's lahqr). A block of order 2 is
-// not standardized, and may have real eigenvalues. A matrix that needs more than the given number of
-// sweeps is flagged. Once a matrix has converged, further sweeps change at most the signs of its zeros.
-func Francis(k *tile.Kernel, h tile.Matrix, sweeps int) {
-	if h.Rows < 3 {
-		return
+// francis runs the implicit QR iteration on the Hessenberg matrix t (LAPACK's lahqr). A complex matrix takes
+// one shift a sweep and becomes triangular. A real one takes two conjugate shifts and keeps blocks of order 2.
+func (f schurForm) francis() {
+	k, n := f.k, f.t.Rows
+	size := 3 // of a reflection
+	if k.DType.IsComplex() {
+		size = 2
 	}
-	counter := func(x int) tile.IntVariable { return k.NewIntVariable(k.Int(x)) }
-	f := francis{
-		k: k, h: h, size: h.Largest(),
-		first: counter(0), last: counter(h.Rows - 1), stalled: counter(0), phase: counter(0),
+	var notes []tile.Slice // the reflections of a sweep, which z gets together
+	for f.whole && len(notes) < size {
+		notes = append(notes, k.NewSlice(k.DType, n))
 	}
-	done := counter(0)
-	unfinished := func() tile.Mask { return k.Int(0).Less(f.last.Get()) }
-	k.While(func() tile.Mask {
-		f.deflate()
-		return unfinished().And(done.Get().Less(k.Int(sweeps)))
-	}, func() {
-		f.sweep(f.firstColumn())
-		done.Set(done.Get().Plus(1))
+	phase := k.NewIntVariable(k.Int(0)) // counts as stalled does, modulo two periods
+	iterate(k, f.t.Diagonal(0), f.t.Diagonal(1), size, func(w window) {
+		goesOn := k.Int(1).Less(w.stalled).And(phase.Get().Less(k.Int(2 * exceptionalPeriod)))
+		phase.Set(goesOn.PickInt(phase.Get(), k.Int(0)).Plus(1))
+		column := f.firstColumn(w, f.shift(w, size, phase.Get()))
+
+		steps := tile.Between(w.steps.Start(), k.Clamp(w.steps.End(), 0, n+1-size))
+		k.Each(steps, func(j tile.Index) { f.chase(w, j, column, notes) })
+		if f.whole {
+			k.Pass(steps, tile.Below(n), func(j tile.Index) func(tile.Index) {
+				var h shortReflection
+				for _, list := range notes {
+					h = append(h, list.At(j))
+				}
+				reflect := h.applier()
+				return func(i tile.Index) { reflect(f.z, i, j) }
+			})
+		}
+		if j := tile.At(n - 2); size == 3 { // the last two rows have no third
+			k.If(k.Within(j, w.steps), func() {
+				if reflect := f.chase(w, j, column[:2], nil).applier(); f.whole {
+					k.ForAll(tile.Below(n), func(i tile.Index) { reflect(f.z, i, j) })
+				}
+			})
+		}
 	})
-	k.FailUnless(unfinished().Not(), status.NoConvergence, tile.At(-1))
 }
 
-// deflate zeroes the negligible entries of the subdiagonal, wherever they are, and finds the window.
-// NaN counts as negligible, so that a matrix that is not finite ends early.
-func (f francis) deflate() {
-	k, h, zero := f.k, f.h, f.k.Int(0)
-	epsilon, tiny := k.PowerOfTwo(-k.Precision()), k.PowerOfTwo(1-k.MaxExponent()+k.Precision())
-	floor := f.stalled.Get().Less(k.Int(patience)).Pick(tiny, f.size.Mul(epsilon))
-	end, start := f.last.Get(), k.NewIntVariable(zero)
-	f.first.Set(zero)
-	f.last.Set(zero)
-	k.Each(tile.Between(tile.At(1), tile.At(h.Rows)), func(i tile.Index) {
-		above, row := i.Plus(-1), k.IntOf(i)
-		x, neighbours := h.At(i, above), h.At(above, above).Abs().Add(h.At(i, i).Abs())
-		frozen, matters := end.Less(row), floor.Max(neighbours.Mul(epsilon)).Less(x.Abs())
-		h.Set(i, above, frozen.Or(matters).Pick(x, k.Real(0)))
-
-		start.Set(frozen.Or(matters.Not()).PickInt(row, start.Get()))
-		large := start.Get().Less(k.IntOf(above))
-		f.first.Set(large.PickInt(start.Get(), f.first.Get()))
-		f.last.Set(large.PickInt(row, f.last.Get()))
-	})
-	same, phase := f.last.Get().Equals(end), f.phase.Get()
-	f.stalled.Set(same.PickInt(f.stalled.Get(), zero).Plus(1))
-	f.phase.Set(same.And(phase.Less(k.Int(2*exceptionalPeriod))).PickInt(phase, zero).Plus(1))
-}
-
-// shift returns σ, where the next sweep is to use σ and its conjugate. As a rule it is the eigenvalue of
-// the window's last block of order 2 that is nearer to the last element. An exceptional shift, from
-// each end of the window in turn, breaks the cycles that this rule can fall into.
-func (f francis) shift() tile.Scalar {
-	k, at := f.k, f.h.OnDiagonal
-	first, last := f.first.Get(), f.last.Get().Max(k.Int(2))
-	_, usual := eigenvaluesOfBlock(k, at(0, last.Plus(-1)), at(1, last.Plus(-1)), at(-1, last), at(0, last))
-
+// shift returns, as a rule, the eigenvalue of the window's last block of order 2 that is nearer to the last
+// element. An exceptional shift, from each end of the window in turn, breaks the cycles of that rule.
+func (f schurForm) shift(w window, size int, phase tile.Int) tile.Scalar {
+	k, diagonal, below := f.k, f.t.Diagonal(0), f.t.Diagonal(1)
+	_, usual := blockAt(f.t, w.last.Plus(-1)).eigenvalues(k)
 	shift := k.NewVariable(usual)
-	fromEnd, fromStart := f.phase.Get().Equals(k.Int(exceptionalPeriod)), f.phase.Get().Equals(k.Int(2*exceptionalPeriod))
-	k.IfRarely(fromEnd.Or(fromStart).And(k.Int(0).Less(f.last.Get())), func() {
-		corner, i := fromEnd.PickInt(last, first), fromEnd.PickInt(last, first.Plus(2))
-		radius := at(-1, i).Abs().Add(at(-1, i.Plus(-1)).Abs())
+	fromEnd, fromStart := phase.Equals(k.Int(exceptionalPeriod)), phase.Equals(k.Int(2*exceptionalPeriod))
+	k.IfRarely(fromEnd.Or(fromStart).And(k.Within(w.first, w.own)), func() {
+		radius := k.Real(0)
+		for t := range size - 1 {
+			radius = radius.Add(fromEnd.Pick(below.At(w.last.Plus(-1-t)), below.At(w.first.Plus(t))).Abs1())
+		}
 		direction := k.Complex(k.Real(0.75), k.Real(math.Sqrt(1-0.75*0.75)))
-		shift.Set(fromEnd.Or(fromStart).Pick(at(0, corner).AddMul(radius, direction), usual))
+		centre := fromEnd.Pick(diagonal.At(w.last), diagonal.At(w.first))
+		shift.Set(fromEnd.Or(fromStart).Pick(centre.AddMul(radius, direction), usual))
 	})
 	return shift.Get()
 }
 
-// firstColumn returns a multiple of the top of (W − σ)·(W − σ̄)·e₁, where W is the window.
-func (f francis) firstColumn() [3]tile.Scalar {
-	at, i, shift := f.h.OnDiagonal, f.first.Get(), f.shift()
-	w11, w12 := at(0, i).Sub(shift.Real()), at(1, i)
-	w21, w22 := at(-1, i.Plus(1)), at(0, i.Plus(1)).Sub(shift.Real())
-	w32, im := at(-1, i.Plus(2)), shift.Imag()
+// firstColumn returns a multiple of the top of (W − σ)·e₁, where W is the window, or if that is real, of
+// (W − σ)·(W − σ̄)·e₁.
+func (f schurForm) firstColumn(w window, shift tile.Scalar) []tile.Scalar {
+	m := blockAt(f.t, w.first)
+	if f.k.DType.IsComplex() {
+		return []tile.Scalar{m.a.Sub(shift), m.c}
+	}
+	a, d, im := m.a.Sub(shift.Real()), m.d.Sub(shift.Real()), shift.Imag()
 	// One factor of each product is scaled to near 1.
-	_, perUnit := w11.Abs().Add(im.Abs()).Add(w21.Abs()).Magnitude()
-	w21 = w21.Mul(perUnit)
-	return [3]tile.Scalar{
-		w21.Mul(w12).AddMul(w11.Mul(perUnit), w11).AddMul(im.Mul(perUnit), im),
-		w21.Mul(w11.Add(w22)),
-		w21.Mul(w32),
+	_, scale := a.Abs().Add(im.Abs()).Add(m.c.Abs()).Magnitude()
+	c := m.c.Mul(scale)
+	return []tile.Scalar{
+		c.Mul(m.b).AddMul(a.Mul(scale), a).AddMul(im.Mul(scale), im),
+		c.Mul(a.Add(d)),
+		c.Mul(f.t.At(w.first.Plus(2), w.first.Plus(1))),
 	}
 }
 
-// sweep makes a bulge at the top of the window from the given column, and chases it off the bottom.
-func (f francis) sweep(column [3]tile.Scalar) {
-	n := f.h.Rows
-	f.chase(column[:], tile.At(0), false)
-	f.k.Each(tile.Between(tile.At(1), tile.At(n-2)), func(j tile.Index) { f.chase(column[:], j, true) })
-	f.chase(column[:2], tile.At(n-2), true)
-}
-
-// chase applies the reflection of a sweep that begins at row j. If j is the top of the window it comes
-// from the given column, further down from the bulge in column j−1, and elsewhere it is the identity.
-func (f francis) chase(column []tile.Scalar, j tile.Index, hasLeft bool) {
-	k, h, zero := f.k, f.h, f.k.Real(0)
-	row, first, left := k.IntOf(j), f.first.Get(), j.Plus(-1)
-	inside := row.Less(first).Not().And(row.Less(f.last.Get()))
-	k.If(inside, func() {
-		starts, continues := inside.And(row.Equals(first)), inside.And(first.Less(row))
-		lines, x := make([]tile.Index, len(column)), make([]tile.Scalar, len(column))
-		for t := range x {
-			lines[t], x[t] = j.Plus(t), starts.Pick(column[t], zero)
-			if hasLeft {
-				x[t] = continues.Pick(h.At(lines[t], left), x[t])
-			}
+// chase applies to t, notes and returns the reflection of a sweep that begins at row j. At the top of the window
+// it comes from the given column, further down from the bulge in column j−1, and elsewhere it is the identity.
+func (f schurForm) chase(w window, j tile.Index, column []tile.Scalar, notes []tile.Slice) shortReflection {
+	k, t, n := f.k, f.t, f.t.Rows
+	starts, continues := w.at(j)
+	bulge, x := t.Column(k.Clamp(j.Plus(-1), 0, n)), make([]tile.Scalar, len(column))
+	old := make([]tile.Scalar, len(x))
+	for i := range x {
+		old[i] = bulge.At(j.Plus(i))
+		x[i] = continues.Pick(old[i], starts.Pick(column[i], k.Real(0)))
+	}
+	beta, h := newShortReflection(k, x)
+	k.Alone(func() {
+		for i := range x {
+			bulge.Set(j.Plus(i), continues.Pick(beta, old[i]))
+			beta = k.Real(0)
 		}
-		beta, reflect := smallReflection(k, x)
-		if hasLeft {
-			h.Set(j, left, continues.Pick(beta, h.At(j, left)))
-			for _, i := range lines[1:] {
-				h.Set(i, left, zero)
-			}
+		for i, list := range notes {
+			list.Set(j, h[i])
 		}
-		h.MixRows(lines, j.From(), reflect)
-		h.MixColumns(lines, j.Plus(len(lines)).Through(), reflect)
 	})
+	top, end := w.steps.Start(), w.steps.End().Plus(1)
+	if f.whole {
+		top, end = tile.At(0), tile.At(n)
+	}
+	fromLeft, fromRight := h.conj().applier(), h.applier()
+	k.ForAll(tile.Between(j, end), func(i tile.Index) { fromLeft(t.T(), i, j) })
+	k.ForAll(tile.Between(top, k.Clamp(j.Plus(len(x)+1), 0, n)), func(i tile.Index) { fromRight(t, i, j) })
+	return h
 }
 
-// smallReflection returns β, and a function that applies the reflection that takes x to β·e₁.
-func smallReflection(k *tile.Kernel, x []tile.Scalar) (beta tile.Scalar, reflect func([]tile.Scalar)) {
-	size, squares := k.Real(0), k.Real(0)
-	for _, entry := range x {
-		size = size.Add(entry.Abs())
+// shortReflection is a reflection of two or three rows: τ, and then the entries of v after its leading 1.
+type shortReflection []tile.Scalar
+
+func newShortReflection(k *tile.Kernel, x []tile.Scalar) (beta tile.Scalar, h shortReflection) {
+	squares := k.Real(0)
+	for _, entry := range x[1:] {
+		squares = squares.Add(entry.AbsSquared())
 	}
-	unit, perUnit := size.Magnitude()
-	v := make([]tile.Scalar, len(x))
-	for t := range v {
-		v[t] = x[t].Mul(perUnit)
-		squares = squares.AddMul(v[t], v[t])
+	beta, tau, factor := householder(k, x[0], squares)
+	h = shortReflection{tau}
+	for _, entry := range x[1:] {
+		h = append(h, entry.Mul(factor))
 	}
-	beta, tau, factor := householder(k, v[0], squares)
-	for t := range v {
-		v[t] = v[t].Mul(factor)
+	return beta, h
+}
+
+func (h shortReflection) conj() (conjugate shortReflection) {
+	for _, x := range h {
+		conjugate = append(conjugate, x.Conj())
 	}
-	v[0] = k.Real(1)
-	return beta.Mul(unit), func(y []tile.Scalar) {
-		dot := k.Real(0)
-		for t := range y {
-			dot = dot.AddMul(v[t], y[t])
+	return conjugate
+}
+
+// applier returns a function that multiplies the elements from (i, j) on by h, from the right.
+func (h shortReflection) applier() func(a tile.Array, i, j tile.Index) {
+	weights := []tile.Scalar{h[0]}
+	for _, v := range h[1:] {
+		weights = append(weights, v.Conj().Mul(h[0]))
+	}
+	return func(a tile.Array, i, j tile.Index) {
+		dot := a.At(i, j)
+		for t := 1; t < len(h); t++ {
+			dot = dot.AddMul(a.At(i, j.Plus(t)), h[t])
 		}
-		for t := range y {
-			y[t] = y[t].SubMul(v[t].Mul(tau), dot)
+		for t, weight := range weights {
+			a.Set(i, j.Plus(t), a.At(i, j.Plus(t)).SubMul(dot, weight))
 		}
 	}
 }

@@ -9,6 +9,9 @@ import (
 // Candidates returns the plans that are worth timing on the target. There is at least one, and all
 // are valid.
 func (s Spec) Candidates(t tile.Target) []tile.Plan {
+	if s.Op.Iterative() {
+		return s.arrayCandidates(t)
+	}
 	if t.IsGPU() {
 		return s.gpuCandidates()
 	}

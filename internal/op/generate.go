@@ -11,8 +11,10 @@ import (
 // Generate writes the kernel.
 func (s Spec) Generate(t tile.Target, p tile.Plan) (*ir.Program, error) {
 	return tile.Generate(tile.Config{
-		Name: fmt.Sprintf("%s_%v_%d", s.Op.Name, s.DType, s.N), DType: s.DType, N: s.N,
-		Target: t, Plan: p, Report: s.Report, Reproducible: s.Options.Has(Reproducible),
+		Name: fmt.Sprintf("%s_%v_%d", s.Op.Name, s.DType, s.N), DType: s.DType, N: max(s.M, s.N),
+		Target: t, Plan: p, Report: s.Report,
+		// The sign of a zero could tell how long an iteration went on for other matrices.
+		Reproducible: s.Options.Has(Reproducible) || s.Op.Iterative(),
 	}, s.write)
 }
 

@@ -19,10 +19,18 @@ const (
 	eliminate         family = "lu"
 	cholesky          family = "chol"
 	sweep             family = "spdinv"
+
+	hermitianVectors   family = "eigh"
+	hermitianValues    family = "eigvalsh"
+	generalVectors     family = "eig"
+	generalValues      family = "eigvals"
+	singularVectors    family = "svd"
+	singularValuesOnly family = "svdvals"
 )
 
 // planTable is made by internal/tune/cmd/timeplans. A line has a kind of processor, a family, an
-// element type, and then ORDER:PLAN for rising orders. A plan serves all orders up to its own.
+// element type, and then ORDER:PLAN for rising orders. A plan serves all orders up to its own, and
+// all rectangles with no more elements.
 //
 //go:embed plans.txt
 var planTable string
@@ -67,8 +75,8 @@ func Processor(t tile.Target) string {
 func (s Spec) Plan(t tile.Target) tile.Plan {
 	for _, row := range planRows(fmt.Sprint(Processor(t), " ", s.Op.family, " ", s.DType)) {
 		switch plan := row.plan; {
-		case row.order < s.N:
-		case s.weight(plan) == 1:
+		case row.order*row.order < s.M*s.N:
+		case s.Op.Iterative() || s.weight(plan) == 1:
 			return plan
 		case t.IsGPU():
 			return s.lightened(plan)

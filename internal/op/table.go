@@ -85,52 +85,55 @@ var (
 	Eigh = &Operation{
 		Name: "eigh", Summary: "Compute eigenvalues and eigenvectors of Hermitian matrices", LAPACK: "heev",
 		Inputs: []Operand{inA}, Outputs: []Operand{realValues, vectors}, Accepts: Upper, Hermitian: true,
-		Generalized: GenEigh, cubic: 9,
+		Generalized: GenEigh, cubic: 9, family: hermitianVectors, build: eigh,
 	}
 	EigValsH = &Operation{
 		Name: "eigvalsh", Summary: "Compute eigenvalues of Hermitian matrices", LAPACK: "heev",
 		Inputs: []Operand{inA}, Outputs: []Operand{realValues}, Accepts: Upper, Hermitian: true,
-		Generalized: GenEigValsH, cubic: 4.0 / 3,
+		Generalized: GenEigValsH, cubic: 4.0 / 3, family: hermitianValues, build: eigh,
 	}
 	GenEigh = &Operation{
 		Name: "geneigh", Summary: "Solve A·x = λ·B·x for Hermitian A and positive definite B", LAPACK: "hegv",
 		Inputs: []Operand{inA, metric}, Outputs: []Operand{realValues, vectors}, Accepts: Upper, Hermitian: true,
-		cubic: 9 + 7.0/3,
+		cubic: 9 + 7.0/3, family: hermitianVectors, build: eigh,
 	}
 	GenEigValsH = &Operation{
 		Name: "geneigvalsh", Summary: "Compute the λ of A·x = λ·B·x for Hermitian A and positive definite B", LAPACK: "hegv",
 		Inputs: []Operand{inA, metric}, Outputs: []Operand{realValues}, Accepts: Upper, Hermitian: true,
-		cubic: 8.0 / 3,
+		cubic: 8.0 / 3, family: hermitianValues, build: eigh,
 	}
 	Eig = &Operation{
 		Name: "eig", Summary: "Compute eigenvalues and eigenvectors of general matrices", LAPACK: "geev",
 		Inputs: []Operand{inA}, Outputs: []Operand{complexValues, {"vectors", ComplexSquare}}, Accepts: Left,
-		cubic: 26,
+		cubic: 26, family: generalVectors, build: eig,
 	}
 	EigVals = &Operation{
 		Name: "eigvals", Summary: "Compute eigenvalues of general matrices", LAPACK: "geev",
 		Inputs: []Operand{inA}, Outputs: []Operand{complexValues},
-		cubic: 10,
+		cubic: 10, family: generalValues, build: eig,
 	}
 	Schur = &Operation{
 		Name: "schur", Summary: "Factor A = Z·T·Zᴴ with unitary Z and (block) triangular T", LAPACK: "gees",
 		Inputs: []Operand{inA}, Outputs: []Operand{{"t", Square}, {"z", Square}},
-		cubic: 25,
+		cubic: 25, family: generalVectors, build: schur,
 	}
 	SVD = &Operation{
 		Name: "svd", Summary: "Factor A = U·S·Vᴴ, the singular value decomposition", LAPACK: "gesvd",
 		Inputs: []Operand{inRectangle}, Outputs: []Operand{{"u", Tall}, singularValues, {"vh", Wide}},
-		cubic: 8, square: 14,
+		cubic: 8, square: 14, family: singularVectors, build: svd,
 	}
 	SVDVals = &Operation{
 		Name: "svdvals", Summary: "Compute singular values", LAPACK: "gesvd",
 		Inputs: []Operand{inRectangle}, Outputs: []Operand{singularValues},
-		cubic: -4.0 / 3, square: 4,
+		cubic: -4.0 / 3, square: 4, family: singularValuesOnly, build: svdVals,
 	}
 )
 
 // All lists the operations in the order of the documentation.
-var All = []*Operation{Inv, Solve, LU, LUSolve, Det, SLogDet, Chol, CholSolve, CholInv, SPDSolve, SPDInv, TriSolve}
+var All = []*Operation{
+	Inv, Solve, LU, LUSolve, Det, SLogDet, Chol, CholSolve, CholInv, SPDSolve, SPDInv, TriSolve,
+	Eigh, EigValsH, GenEigh, GenEigValsH, Eig, EigVals, Schur, SVD, SVDVals,
+}
 
 // Lookup returns the operation with the given name, or nil.
 func Lookup(name string) *Operation {

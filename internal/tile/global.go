@@ -12,6 +12,7 @@ type Operand struct {
 	storage    Storage
 	dtype      array.DType
 	rows, cols int
+	transposed int // 1 if the axes have changed places
 	// If manyColumns, the operand has ColumnsParam columns, and this is a window of cols of them.
 	manyColumns bool
 	firstColumn ir.Value
@@ -56,9 +57,52 @@ func (k *Kernel) EachWindow(in, out Operand, body func(in, out Operand)) {
 	})
 }
 
+// T returns a view of the transpose.
+func (o Operand) T() Operand {
+	o.rows, o.cols, o.storage.ColumnMajor, o.transposed = o.cols, o.rows, !o.storage.ColumnMajor, 1-o.transposed
+	return o
+}
+
+// Dims returns the numbers of rows and columns.
+func (o Operand) Dims() (rows, cols int) { return o.rows, o.cols }
+
+// element is a position on its way to or from global memory.
+type element struct {
+	i, j  Index
+	where Mask
+}
+
+func (o Operand) places(elements []element, where Mask) []place {
+	places := make([]place, len(elements))
+	for n, e := range elements {
+		places[n] = o.place(e.i, e.j, e.where.And(where))
+	}
+	return places
+}
+
+// loadElements reads part of a triangle. If the plan stages, the lanes must ask for all of it at once.
+func (k *Kernel) loadElements(from Operand, elements []element, t Triangle) []Scalar {
+	if k.stages(from) {
+		return k.newStage(from).load(elements, t)
+	}
+	return k.load(from.dtype, from.places(elements, k.Bool(true)))
+}
+
+// storeElements is the reverse of loadElements.
+func (k *Kernel) storeElements(to Operand, elements []element, xs []Scalar) {
+	for n, x := range xs {
+		xs[n] = k.canonical(x)
+	}
+	if k.stages(to) {
+		k.newStage(to).store(elements, xs)
+	} else {
+		k.store(to.dtype, to.places(elements, k.isLive()), xs)
+	}
+}
+
 // StoreEntry writes entry i of an output that is one column.
 func (k *Kernel) StoreEntry(to Operand, i Index, x Scalar) {
-	at := to.place(i, At(0), k.isLive().And(k.equal(k.member, At(0))))
+	at := to.place(i, At(0), k.isLive().And(k.Equal(k.member, At(0))))
 	k.storeOne(to.dtype, at, k.canonical(x))
 }
 
@@ -78,7 +122,7 @@ func (k *Kernel) param(i int) Int { return Int{k, k.b.Param(i)} }
 func (k *Kernel) ownItem() ir.Value { return k.b.Position(ir.OwnItem, k.integer) }
 
 func (k *Kernel) liveItems() Index {
-	return Int{k, k.b.Position(ir.Live, k.integer)}.bounded(1, k.items)
+	return Int{k, k.b.Position(ir.Live, k.integer)}.Index(1, k.items)
 }
 
 // isLive reports whether the lane may store. Lanes past the end of the batch repeat its last matrix,
@@ -87,7 +131,7 @@ func (k *Kernel) isLive() Mask {
 	if !k.Target.IsGPU() {
 		return k.Bool(true)
 	}
-	return k.less(k.divide(k.lane, k.group), k.liveItems())
+	return k.Less(k.divide(k.lane, k.group), k.liveItems())
 }
 
 // lines returns the number of the operand's lines, and their length.
@@ -134,7 +178,7 @@ func (o Operand) place(i, j Index, where Mask) place {
 			}
 			continue
 		}
-		stride := k.param(2*o.buffer + axis)
+		stride := k.param(2*o.buffer + (axis ^ o.transposed))
 		if !index.isConstant() {
 			addTerm(stride.do(ir.Mul, Int{k, index.base}))
 		}

@@ -46,7 +46,7 @@ func (a axis) slot(j Index) int {
 }
 
 // inside reports whether the slot is within the matrix.
-func (a axis) inside(slot int) Mask { return a.k.less(a.place(slot), At(a.length)) }
+func (a axis) inside(slot int) Mask { return a.k.Less(a.place(slot), At(a.length)) }
 
 // index returns the index of this lane's slot.
 func (a axis) index(slot int) Index {
@@ -59,9 +59,9 @@ func (a axis) index(slot int) Index {
 // is reports whether this lane's slot has index j.
 func (a axis) is(slot int, j Index) Mask {
 	if a.order != nil && a.order.justChose(j) {
-		return a.k.equal(a.place(slot), a.order.chosen)
+		return a.k.Equal(a.place(slot), a.order.chosen)
 	}
-	return a.k.equal(a.index(slot), j)
+	return a.k.Equal(a.index(slot), j)
 }
 
 // find returns the place of index j.
@@ -140,10 +140,10 @@ func (g *grid) SetColumn(j Index, v Vector) {
 	c := g.across.slot(j)
 	for r, x := range column.xs {
 		if g.down.meets(r, v.span) {
-			g.set(r, c, g.across.is(c, j).And(k.within(g.down.index(r), v.span)), x)
+			g.set(r, c, g.across.is(c, j).And(k.Within(g.down.index(r), v.span)), x)
 		}
 	}
-	if above := k.intersect(v.span, j.Before()); g.triangle == Lower && !k.intersect(above, upTo(k.N)).isEmpty() {
+	if above := k.intersect(v.span, j.Before()); g.triangle == Lower && !k.intersect(above, Below(k.N)).isEmpty() {
 		g.SetRow(j, v.Only(above).Adjoint())
 	}
 }
@@ -152,7 +152,7 @@ func (g *grid) SetRow(i Index, v Vector) {
 	row := v.entries.(slotEntries)
 	g.eachSlot(func(r, c int) {
 		if g.across.meets(c, v.span) {
-			g.set(r, c, g.down.is(r, i).And(g.k.within(g.across.index(c), v.span)), row.xs[c])
+			g.set(r, c, g.down.is(r, i).And(g.k.Within(g.across.index(c), v.span)), row.xs[c])
 		}
 	})
 }

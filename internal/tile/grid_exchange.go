@@ -53,13 +53,13 @@ func (g *grid) shareColumn(j Index, rows Span, xs []Scalar, mirrored bool) []Sca
 		owner := g.across.is(g.across.slot(j), j)
 		k.store(k.DType, slots(buffer, func(r int) Mask {
 			if mirrored {
-				return owner.And(k.within(g.down.place(r), j.From()))
+				return owner.And(k.Within(g.down.place(r), j.From()))
 			}
 			return owner
 		}), xs)
 		for c := 0; mirrored && c < g.across.slots(); c++ {
 			r, column := g.down.slot(j), g.across.place(c)
-			where := g.down.is(r, j).And(k.less(column, j))
+			where := g.down.is(r, j).And(k.Less(column, j))
 			k.storeOne(k.DType, placeAt(ir.Shared, k.add(buffer, column), where), g.get(r, c).Conj())
 		}
 	})
@@ -72,7 +72,7 @@ func (g *grid) Diagonal() Vector {
 	for r := range xs {
 		xs[r] = k.Element(0)
 		for c := range g.slots[r] {
-			xs[r] = k.equal(g.down.index(r), g.across.place(c)).Pick(g.get(r, c), xs[r])
+			xs[r] = k.Equal(g.down.index(r), g.across.place(c)).Pick(g.get(r, c), xs[r])
 		}
 	}
 	for r := 0; g.across.lanes > 1 && r < len(xs); r++ {
@@ -166,7 +166,7 @@ func (e slotEntries) adjoint(all Span) entries {
 		}
 		copy(xs, k.shareRow(wanted, func(at func(Index, Mask) place) {
 			for r, x := range e.xs {
-				ours := k.equal(k.modulo(k.row, across.lanes), k.col).And(k.Bool(down.meets(r, all)))
+				ours := k.Equal(k.modulo(k.row, across.lanes), k.col).And(k.Bool(down.meets(r, all)))
 				k.storeOne(k.DType, at(k.divide(k.row, across.lanes).Plus(r*per), ours), x)
 			}
 		}))

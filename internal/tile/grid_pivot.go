@@ -59,7 +59,7 @@ func (o *renaming) find(j Index) Index {
 func (o *renaming) lookUp(j Index, where Mask) Index {
 	k := o.g.k
 	place := k.loadOne(array.I32, placeAt(ir.Shared, k.add(o.table, j), where))
-	return place.bits().as(k.integer).bounded(0, o.g.down.length-1)
+	return place.bits().as(k.integer).Index(0, o.g.down.length-1)
 }
 
 // publish lists the place of every index, once all rows are chosen.
@@ -69,7 +69,7 @@ func (o *renaming) publish() {
 	o.table = k.add(k.buffer("order", 0, array.I32, k.items*pitch), k.times(k.divide(k.lane, k.group), pitch))
 	k.b.Barrier(ir.Subgroup) // a block has just met at the end of the steps
 	for r := range o.indices {
-		at := placeAt(ir.Shared, k.add(o.table, o.index(r)), down.inside(r).And(k.equal(k.col, At(0))))
+		at := placeAt(ir.Shared, k.add(o.table, o.index(r)), down.inside(r).And(k.Equal(k.col, At(0))))
 		k.storeOne(array.I32, at, k.IntOf(down.place(r)).asBits())
 	}
 	k.b.Barrier(k.team())
@@ -85,7 +85,7 @@ func (o *renaming) Choose(j Index, _ Span) (Scalar, Mask) {
 	for r, v := range o.indices {
 		index := v.Get()
 		if o.rule == FirstLargest {
-			index = k.equal(o.index(r), j).PickInt(from, index)
+			index = k.Equal(o.index(r), j).PickInt(from, index)
 		}
 		v.Set(o.g.down.is(r, j).PickInt(k.IntOf(j), index))
 	}
@@ -96,7 +96,7 @@ func (o *renaming) Choose(j Index, _ Span) (Scalar, Mask) {
 }
 
 func (o *renaming) remember(j Index, place Int) {
-	o.step, o.j, o.chosen = o.g.k.step, j, place.bounded(0, o.g.down.length-1)
+	o.step, o.j, o.chosen = o.g.k.step, j, place.Index(0, o.g.down.length-1)
 }
 
 // formerIndex returns, in the lane of the row just chosen, the index that it had.
@@ -162,7 +162,7 @@ func (o *renaming) Load(from Operand) Matrix {
 func (o *renaming) Store(to Operand) {
 	k := o.g.k
 	for r, x := range o.exchanges.Vector().entries.(slotEntries).xs {
-		where := o.g.down.inside(r).And(k.equal(k.col, At(0))).And(k.isLive())
+		where := o.g.down.inside(r).And(k.Equal(k.col, At(0))).And(k.isLive())
 		k.storeOne(array.I32, to.place(o.index(r), At(0), where), x)
 	}
 }

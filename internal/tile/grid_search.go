@@ -16,7 +16,7 @@ func (o *renaming) search(j Index, column []Scalar, takesPart Mask) Int {
 	candidates, keys := make([]Mask, len(column)), make([]Int, len(column))
 	for r, x := range column {
 		key := magnitudeWords(x)[0].with(ir.And, math.MaxInt32&^low).do(ir.Or, k.IntOf(down.place(r)).with(ir.Xor, low))
-		candidates[r] = takesPart.And(k.within(o.index(r), j.From()))
+		candidates[r] = takesPart.And(k.Within(o.index(r), j.From()))
 		keys[r] = candidates[r].PickInt(key, k.Int(math.MinInt32))
 	}
 	best := o.largest(keys)

@@ -18,7 +18,7 @@ func (e slotEntries) at(j Index) Scalar {
 	if !a.isRow || a.lanes == 1 {
 		return k.shuffle(x, k.IntOf(a.find(j)), a.lanes)
 	}
-	owner := k.equal(k.member, k.times(k.modulo(j, a.lanes), k.Plan.Rows))
+	owner := k.Equal(k.member, k.times(k.modulo(j, a.lanes), k.Plan.Rows))
 	buffer := k.exchange(k.DType, 1, func(buffer Index) { k.storeOne(k.DType, placeAt(ir.Shared, buffer, owner), x) })
 	return k.loadOne(k.DType, placeAt(ir.Shared, buffer, k.Bool(true)))
 }
@@ -36,7 +36,7 @@ func (e slotEntries) lookup() func(Index) Scalar {
 	list := a.newSharedList(t)
 	k.b.Barrier(k.team())
 	for r, x := range e.xs {
-		k.storeOne(t, list.place(a.index(r), a.inside(r).And(k.equal(k.col, At(0)))), x)
+		k.storeOne(t, list.place(a.index(r), a.inside(r).And(k.Equal(k.col, At(0)))), x)
 	}
 	k.b.Barrier(k.team())
 	return func(j Index) Scalar { return k.loadOne(t, list.place(j, k.Bool(true))) }
@@ -58,7 +58,7 @@ func (e slotEntries) within(slot int, s Span) Mask {
 	if !e.axis.meets(slot, s) {
 		return e.axis.k.Bool(false)
 	}
-	return e.axis.k.within(e.axis.index(slot), s)
+	return e.axis.k.Within(e.axis.index(slot), s)
 }
 
 func (e slotEntries) mapped(_, within Span, f func(Scalar) Scalar) entries {
@@ -150,7 +150,7 @@ func (l sharedList) place(j Index, where Mask) place {
 
 func (l sharedList) Set(j Index, x Scalar) {
 	k := l.axis.k
-	k.storeOne(l.dtype, l.place(j, k.equal(k.member, At(0))), x)
+	k.storeOne(l.dtype, l.place(j, k.Equal(k.member, At(0))), x)
 }
 
 func (l sharedList) Vector() Vector {

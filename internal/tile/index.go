@@ -8,7 +8,7 @@ import (
 
 // Index is a row or column number: a value of the program, if any, plus a constant. It carries bounds,
 // so that most comparisons are decided, and most offsets folded, while the kernel is written. The
-// indices that algorithms see are the same for all matrices.
+// indices of a Matrix are the same for all matrices, and those of an Array need not be.
 type Index struct {
 	base   ir.Value
 	off    int
@@ -31,6 +31,12 @@ func (i Index) atMost(j Index) bool { return i.hi <= j.lo || i.base == j.base &&
 // Span is a range of indices: from the first up to, and without, the second.
 type Span struct{ from, to Index }
 
+// Start returns the first index of the span.
+func (s Span) Start() Index { return s.from }
+
+// End returns the index that follows the span.
+func (s Span) End() Index { return s.to }
+
 // All is the span of a whole row or column.
 var All = Span{At(-1 << 30), At(1 << 30)}
 
@@ -49,7 +55,8 @@ func (i Index) Before() Span { return Span{All.from, i} }
 // Through returns the span of i and the indices before it.
 func (i Index) Through() Span { return i.Plus(1).Before() }
 
-func upTo(n int) Span { return Span{At(0), At(n)} }
+// Below returns the span 0 ≤ i < n.
+func Below(n int) Span { return Span{At(0), At(n)} }
 
 func (s Span) same(t Span) bool { return s.from.same(t.from) && s.to.same(t.to) }
 
@@ -58,6 +65,23 @@ func (s Span) isEmpty() bool { return s.to.atMost(s.from) }
 
 // excludes reports whether i is certainly outside s.
 func (s Span) excludes(i Index) bool { return i.Plus(1).atMost(s.from) || s.to.atMost(i) }
+
+// Clamp returns the index from lo to hi that is nearest to i.
+func (k *Kernel) Clamp(i Index, lo, hi int) Index {
+	return k.extreme(ir.Min, k.extreme(ir.Max, i, At(lo)), At(hi))
+}
+
+// Mirror returns n − 1 − i.
+func (k *Kernel) Mirror(i Index, n int) Index {
+	mirrored := Index{off: n - 1 - i.off, lo: n - 1 - i.hi, hi: n - 1 - i.lo}
+	if !i.isConstant() {
+		mirrored.base = k.Int(0).Sub(Int{k, i.base}).v
+	}
+	return mirrored
+}
+
+// varies reports whether lanes may differ in i.
+func (k *Kernel) varies(i Index) bool { return !i.isConstant() && !k.b.Uniform(i.base) }
 
 // intersect returns the indices in both s and t.
 func (k *Kernel) intersect(s, t Span) Span {
@@ -75,9 +99,9 @@ func (k *Kernel) extreme(op ir.Op, i, j Index) Index {
 	case i.atMost(j):
 		return j
 	case op == ir.Min:
-		return k.IntOf(i).Min(k.IntOf(j)).bounded(min(i.lo, j.lo), min(i.hi, j.hi))
+		return k.IntOf(i).Min(k.IntOf(j)).Index(min(i.lo, j.lo), min(i.hi, j.hi))
 	}
-	return k.IntOf(i).Max(k.IntOf(j)).bounded(max(i.lo, j.lo), max(i.hi, j.hi))
+	return k.IntOf(i).Max(k.IntOf(j)).Index(max(i.lo, j.lo), max(i.hi, j.hi))
 }
 
 // IntOf returns an index as an integer.
@@ -88,8 +112,8 @@ func (k *Kernel) IntOf(i Index) Int {
 	return Int{k, i.base}.Plus(i.off)
 }
 
-// bounded returns x as an index, given that lo ≤ x ≤ hi.
-func (x Int) bounded(lo, hi int) Index {
+// Index returns x as an index, given that lo ≤ x ≤ hi.
+func (x Int) Index(lo, hi int) Index {
 	if c, constant := x.k.b.Constant(x.v); constant {
 		return At(int(c))
 	}
@@ -101,32 +125,34 @@ func (x Int) bounded(lo, hi int) Index {
 
 // compare applies Lt or Eq. It moves the constants to a side that all lanes share, if there is one.
 func (k *Kernel) compare(op ir.Op, i, j Index) Mask {
-	varies := func(x Index) bool { return !x.isConstant() && !k.b.Uniform(x.base) }
 	shift := 0
-	if j.isConstant() || varies(i) && !varies(j) {
+	if j.isConstant() || k.varies(i) && !k.varies(j) {
 		shift = -i.off
-	} else if i.isConstant() || varies(j) && !varies(i) {
+	} else if i.isConstant() || k.varies(j) && !k.varies(i) {
 		shift = -j.off
 	}
 	return Mask(k.IntOf(i.Plus(shift)).do(op, k.IntOf(j.Plus(shift))))
 }
 
-func (k *Kernel) less(i, j Index) Mask {
+// Less reports whether i < j.
+func (k *Kernel) Less(i, j Index) Mask {
 	if below := i.Plus(1).atMost(j); below || j.atMost(i) {
 		return k.Bool(below)
 	}
 	return k.compare(ir.Lt, i, j)
 }
 
-func (k *Kernel) equal(i, j Index) Mask {
+// Equal reports whether i = j.
+func (k *Kernel) Equal(i, j Index) Mask {
 	if i.same(j) || i.Plus(1).atMost(j) || j.Plus(1).atMost(i) {
 		return k.Bool(i.same(j))
 	}
 	return k.compare(ir.Eq, i, j)
 }
 
-func (k *Kernel) within(i Index, s Span) Mask {
-	return k.less(s.from.Plus(-1), i).And(k.less(i, s.to))
+// Within reports whether i is in the span.
+func (k *Kernel) Within(i Index, s Span) Mask {
+	return k.Less(s.from.Plus(-1), i).And(k.Less(i, s.to))
 }
 
 func (k *Kernel) add(i, j Index) Index {
@@ -167,7 +193,7 @@ func (k *Kernel) modulo(i Index, d int) Index {
 	case i.lo/d == i.hi/d:
 		return i.Plus(-i.lo / d * d)
 	case d&(d-1) == 0:
-		return k.IntOf(i.Plus(-i.off/d*d)).with(ir.And, int64(d-1)).bounded(0, d-1)
+		return k.IntOf(i.Plus(-i.off/d*d)).with(ir.And, int64(d-1)).Index(0, d-1)
 	}
 	rest := k.add(i, k.times(k.divide(i, d), -d))
 	rest.lo, rest.hi = 0, d-1

@@ -4,9 +4,14 @@
 // scratch memory of one lane, with updates delayed and applied in bulk (panel.go). Both perform the
 // same operations on each element in the same order, so results differ between plans only in the signs
 // of zeros, and where an algorithm allows a rough choice of pivot.
+//
+// That Matrix suits factorizations, whose steps are whole rows and columns. Iterations have the Array
+// (array.go), and loops that deal its elements among the lanes (each.go).
 package tile
 
 import (
+	"cmp"
+
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/ir"
 )
@@ -42,6 +47,8 @@ type Kernel struct {
 	shared     sharedMemory
 	private    int      // elements of private memory in use
 	panels     []*panel // the matrices that may hold delayed updates
+	arrays     arrayMemory
+	apart      bool // the lanes of a matrix are doing different work
 	// afterSteps is what is to be done when the next run of steps ends.
 	afterSteps []func()
 	step       int // numbers the calls of a step's body; what a step fetched is stale in the next
@@ -56,13 +63,23 @@ func Generate(c Config, write func(*Kernel)) (*ir.Program, error) {
 	if err := c.Plan.check(c.Target); err != nil {
 		return nil, err
 	}
-	// Staging gets most of the shared memory, and less if that leaves the rest too little.
-	for stageBytes := 36 << 10; ; stageBytes /= 2 {
+	// If shared memory is short, staging gets less, or one more matrix goes to the workspace.
+	stageBytes, resident, limit := 36<<10, cmp.Or(c.Plan.Resident, MaxOperands), ir.CommonSharedBytes
+	if c.Plan.Memory {
+		limit = max(limit, c.Target.SharedBytes)
+	}
+	for {
 		k := newKernel(c, stageBytes)
+		k.arrays.resident = resident
 		write(k)
 		k.report()
-		if k.shared.bytes <= ir.CommonSharedBytes || stageBytes < 1<<10 {
+		switch {
+		case k.shared.bytes <= limit || stageBytes < 1<<10 || resident < 0:
 			return k.b.Finish()
+		case c.Plan.Memory:
+			resident -= 1 + max(k.arrays.resident, 0)
+		default:
+			stageBytes /= 2
 		}
 	}
 }
@@ -75,8 +92,8 @@ func newKernel(c Config, stageBytes int) *Kernel {
 	switch {
 	case !c.Target.IsGPU():
 		k.lanes, k.integer = c.Target.VectorBytes/k.real.Size(), k.real.Bits()
-	case k.group > ir.SubgroupSize:
-		k.lanes = k.group
+	case k.group > ir.SubgroupSize || c.Plan.Memory:
+		k.lanes = max(k.group, ir.SubgroupSize)
 	default:
 		k.lanes = blockLanes
 		for c.Plan.Stage && k.lanes > ir.SubgroupSize && k.lanes/k.group*c.N*(c.N+1)*c.DType.Size() > stageBytes {
@@ -101,7 +118,7 @@ func newKernel(c Config, stageBytes int) *Kernel {
 func (k *Kernel) registerLimit() int {
 	const fileWords = 1 << 16 // of a multiprocessor
 	crowded := k.lanes >= 512 || k.Target.IsGPU() && k.N*k.N*k.DType.Size()/4 > fileWords*49/64
-	if k.Plan.Registers == 0 && crowded {
+	if k.Plan.Registers == 0 && crowded && !k.Plan.Memory {
 		return fileWords / k.lanes
 	}
 	return k.Plan.Registers
@@ -118,18 +135,35 @@ func (k *Kernel) team() ir.Scope {
 // If runs body when cond holds for this matrix, and perhaps also when it does not: matrices run side by
 // side. So body must leave a matrix as it is unless cond holds.
 func (k *Kernel) If(cond Mask, body func()) {
-	k.b.If(k.team(), cond.v, k.region(body))
+	k.branch(k.b.If, cond, body)
 }
 
 // IfRarely is If for a condition that seldom holds.
 func (k *Kernel) IfRarely(cond Mask, body func()) {
-	k.b.IfRarely(k.team(), cond.v, k.region(body))
+	k.branch(k.b.IfRarely, cond, body)
+}
+
+func (k *Kernel) branch(open func(ir.Scope, ir.Value, func()), cond Mask, body func()) {
+	switch {
+	case cond.Not().never():
+		body()
+	case k.apart && k.group > 1:
+		open(ir.PerLane, cond.v, k.region(body))
+	default:
+		open(k.team(), cond.v, k.region(body))
+	}
 }
 
 // While repeats body until cond fails for this matrix and those beside it. As with If, body must leave
 // a matrix as it is unless cond holds.
 func (k *Kernel) While(cond func() Mask, body func()) {
-	k.b.While(k.team(), func() ir.Value { return cond().v }, k.region(body))
+	k.b.While(k.team(), func() ir.Value {
+		defer k.settle()
+		return cond().v
+	}, k.region(func() {
+		k.yield()
+		body()
+	}))
 }
 
 // region prepares body to be a region of the program: nothing delayed or fetched crosses its edges.
@@ -147,5 +181,6 @@ func (k *Kernel) settle() {
 	for _, p := range k.panels {
 		p.flush()
 	}
+	k.forgetRecent()
 	k.step++
 }

@@ -28,6 +28,11 @@ func (m Mask) Pick(x, y Scalar) Scalar {
 // PickInt returns x where m holds, and y elsewhere.
 func (m Mask) PickInt(x, y Int) Int { return Int{m.k, m.k.b.Do(ir.Select, m.v, x.v, y.v)} }
 
+// PickIndex returns i where m holds, and j elsewhere.
+func (m Mask) PickIndex(i, j Index) Index {
+	return m.PickInt(m.k.IntOf(i), m.k.IntOf(j)).Index(min(i.lo, j.lo), max(i.hi, j.hi))
+}
+
 // never reports whether m is known to be false.
 func (m Mask) never() bool {
 	on, constant := m.k.b.Constant(m.v)
@@ -61,6 +66,9 @@ func (x Int) Sub(y Int) Int { return x.do(ir.Sub, y) }
 
 // Plus returns x + c.
 func (x Int) Plus(c int) Int { return x.with(ir.Add, int64(c)) }
+
+// Half returns x/2 rounded down, for |x| < 2²⁰.
+func (x Int) Half() Int { return x.Plus(1<<20).shift(ir.Shr, 1).Plus(-1 << 19) }
 
 // Min returns the smaller of x and y.
 func (x Int) Min(y Int) Int { return x.do(ir.Min, y) }

@@ -88,21 +88,6 @@ func (k *Kernel) count(start, count, stride int, body func(Index)) {
 	}
 }
 
-// Each calls body for every index of a span with finite ends, in order. Like EachStep it may be a loop.
-func (k *Kernel) Each(s Span, body func(i Index)) {
-	if k.Plan.Panel > 0 {
-		k.settle()
-		k.eachRun(s, 1, func(i Index, _ int) {
-			body(i)
-			k.settle()
-		})
-		return
-	}
-	for i := s.from.lo; i < s.to.hi; i++ { // registers need constant indices
-		k.If(k.within(At(i), s), func() { body(At(i)) })
-	}
-}
-
 // eachRun covers a span with runs of the given width, and shorter ones at its end.
 func (k *Kernel) eachRun(s Span, width int, body func(first Index, count int)) {
 	if s.isEmpty() {
@@ -119,7 +104,7 @@ func (k *Kernel) eachRun(s Span, width int, body func(first Index, count int)) {
 			return
 		}
 		loop(s.from, s.to, width)
-		length := k.IntOf(s.to).Sub(k.IntOf(s.from)).Max(k.Int(0)).bounded(0, s.to.hi-s.from.lo)
+		length := k.IntOf(s.to).Sub(k.IntOf(s.from)).Max(k.Int(0)).Index(0, s.to.hi-s.from.lo)
 		loop(k.add(s.from, k.times(k.divide(length, width), width)), s.to, 1)
 		return
 	}

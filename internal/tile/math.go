@@ -62,14 +62,20 @@ func (x Scalar) Magnitude() (unit, reciprocal Scalar) {
 }
 
 // Join returns x·2^e, for x near 1 and any e.
-func (x Scalar) Join(e Int) Scalar {
-	k, f := x.k, x.k.format()
-	for range 2 {
-		part := e.Max(k.Int(1 - f.bias)).Min(k.Int(f.bias))
-		x = x.Mul(part.Plus(f.bias).as(k.real.Bits()).shift(ir.Shl, f.fraction).asBits())
-		e = e.Sub(part)
-	}
-	return x
+func (x Scalar) Join(e Int) Scalar { return e.Scaler()(x) }
+
+// Scaler returns a function that multiplies by 2^e, where |e| may be up to twice MaxExponent.
+func (e Int) Scaler() func(Scalar) Scalar {
+	k, bias := e.k, e.k.MaxExponent()
+	clamp := func(e Int) Int { return e.Max(k.Int(1 - bias)).Min(k.Int(bias)) }
+	first, second := clamp(e).Exp2(), clamp(e.Sub(clamp(e))).Exp2()
+	return func(x Scalar) Scalar { return x.Mul(first).Mul(second) }
+}
+
+// Exp2 returns 2^e, which must be normal.
+func (e Int) Exp2() Scalar {
+	f := e.k.format()
+	return e.Plus(f.bias).as(e.k.real.Bits()).shift(ir.Shl, f.fraction).asBits()
 }
 
 // Float returns x as a real, for |x| < 2²².
@@ -108,13 +114,22 @@ func (x Scalar) Reciprocal() Scalar {
 		top := int64(1) << (8*k.real.Size() - 2)
 		scale = x.bits().with(ir.And, top).with(ir.Xor, top|top>>1).asBits()
 	}
-	return x.Mul(scale).moderateReciprocal().Mul(scale)
+	return x.Mul(scale).ModerateReciprocal().Mul(scale)
 }
 
-// moderateReciprocal returns 1/x for an x that is ir.Moderate, and whose square is too if it is complex.
-func (x Scalar) moderateReciprocal() Scalar {
+// ModerateExponent returns the e for which numbers within 2^±e are moderate. Their roots and
+// reciprocals are cheap, and those of other numbers arbitrary.
+func (k *Kernel) ModerateExponent() int { return k.real.ModerateExponent() }
+
+// ModerateRoot returns √x for a real x that is moderate, or larger.
+func (x Scalar) ModerateRoot() Scalar {
+	return Scalar{k: x.k, re: x.k.b.DoImm(ir.Sqrt, ir.Moderate, x.re)}
+}
+
+// ModerateReciprocal returns 1/x for an x that is moderate, and whose square is too if it is complex.
+func (x Scalar) ModerateReciprocal() Scalar {
 	if x.im != ir.None {
-		return x.Conj().Mul(x.absSquared().moderateReciprocal())
+		return x.Conj().Mul(x.AbsSquared().ModerateReciprocal())
 	}
 	x.re = x.k.b.DoImm(ir.Div, ir.Moderate, x.k.Real(1).re, x.re)
 	return x
@@ -125,16 +140,14 @@ func (x Scalar) roughAbs() Scalar {
 	if x.im == ir.None {
 		return x.Abs()
 	}
-	x = x.absSquared().Add(x.k.PowerOfTwo(-x.k.real.ModerateExponent()))
-	x.re = x.k.b.DoImm(ir.Sqrt, ir.Moderate, x.re)
-	return x
+	return x.AbsSquared().Add(x.k.PowerOfTwo(-x.k.ModerateExponent())).ModerateRoot()
 }
 
 // Divisor returns a real scale and a reciprocal such that (y·scale)·reciprocal is y/x, accurately also
 // when 1/x would overflow. If x is zero, both are finite.
 func (x Scalar) Divisor() (scale, reciprocal Scalar) {
 	scale, _ = x.normalizer()
-	return scale, x.NonZero().Pick(x.Mul(scale), x.k.Real(1)).moderateReciprocal()
+	return scale, x.NonZero().Pick(x.Mul(scale), x.k.Real(1)).ModerateReciprocal()
 }
 
 // RootAndReciprocal returns √x and 1/√x, for a positive real x.
@@ -142,12 +155,11 @@ func (x Scalar) RootAndReciprocal() (root, reciprocal Scalar) {
 	k := x.k
 	if !k.Target.IsGPU() {
 		root = x.Sqrt()
-		return root, root.moderateReciprocal()
+		return root, root.ModerateReciprocal()
 	}
 	// The same bits, without a branch for tiny operands.
 	tiny, shift := x.Less(k.PowerOfTwo(-k.real.ModerateExponent())), 2*k.Precision()
 	x = x.Mul(tiny.Pick(k.PowerOfTwo(2*shift), k.Real(1)))
-	x.re = k.b.DoImm(ir.Sqrt, ir.Moderate, x.re)
-	root = x.Mul(tiny.Pick(k.PowerOfTwo(-shift), k.Real(1)))
-	return root, root.moderateReciprocal()
+	root = x.ModerateRoot().Mul(tiny.Pick(k.PowerOfTwo(-shift), k.Real(1)))
+	return root, root.ModerateReciprocal()
 }

@@ -46,11 +46,6 @@ type home interface {
 	// Store writes the matrix. A lower triangle is completed as the part says: Hermitian, or with zeros.
 	Store(to Operand, part Part)
 
-	// See mix.go and product.go.
-	mix(columns bool, lines []Index, along Span, f func(xs []Scalar))
-	onDiagonal(offset int, i Int) Scalar
-	times(rows Span, v Vector) entries
-	adjointTimes(v Vector, cols Span) entries
 	// upper returns a view of the upper triangle.
 	upper() home
 	// fold combines f(x) over the elements that this lane holds, and zeros, in any order.
@@ -94,9 +89,9 @@ var (
 func (k *Kernel) holds(t Triangle, i, j Index) Mask {
 	switch t {
 	case Lower:
-		return k.less(j, i.Plus(1))
+		return k.Less(j, i.Plus(1))
 	case Upper:
-		return k.less(i, j.Plus(1))
+		return k.Less(i, j.Plus(1))
 	default:
 		return k.Bool(true)
 	}

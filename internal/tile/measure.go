@@ -18,9 +18,9 @@ func (a Matrix) Survey() (largest, smallest Scalar) {
 	k.count(0, a.Rows, 1, func(i Index) {
 		k.count(0, (a.Cols+k.group-1)/k.group, k.group, func(first Index) {
 			j := k.add(first, k.member)
-			held := k.less(j, At(a.Cols)).And(k.holds(a.part.Triangle, i, j))
+			held := k.Less(j, At(a.Cols)).And(k.holds(a.part.Triangle, i, j))
 			x := k.loadOne(k.DType, a.source.place(i, j, held))
-			x = k.equal(i, j).Pick(a.part.Diagonal.apply(x), x)
+			x = k.Equal(i, j).Pick(a.part.Diagonal.apply(x), x)
 			k.taint(k.outcome.inputs, x)
 			most.Set(x.AbsMax().Max(most.Get()))
 			least.Set(x.NonZero().Pick(x.AbsMax(), top).Min(least.Get()))

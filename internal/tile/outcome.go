@@ -47,7 +47,7 @@ func (k *Kernel) CheckPivot(pivot Scalar, j Index) {
 func (k *Kernel) FailUnlessAll(v Vector, ok func(Scalar) Mask, code status.Code) {
 	none := k.Int(k.N)
 	first := v.reduce(v.span, ir.Min, none, func(i Index, x Scalar) Int { return ok(x).PickInt(none, k.IntOf(i)) })
-	k.FailUnless(first.Equals(none), code, first.bounded(0, k.N))
+	k.FailUnless(first.Equals(none), code, first.Index(0, k.N))
 }
 
 // KeepOutputs exempts matrices flagged with the code from having their outputs replaced.
@@ -55,6 +55,9 @@ func (k *Kernel) KeepOutputs(code status.Code) { k.outcome.keep = code }
 
 // CheckInput flags the matrix as status.NonFinite unless all of a is finite. That status comes first.
 func (k *Kernel) CheckInput(a Matrix) { k.taint(k.outcome.inputs, a.taint()) }
+
+// CheckInputNumber is CheckInput for one number.
+func (k *Kernel) CheckInputNumber(x Scalar) { k.taint(k.outcome.inputs, x) }
 
 // CheckResults flags the matrix as status.Overflow unless all of a is finite. That status comes last.
 func (k *Kernel) CheckResults(a Matrix) { k.taint(k.outcome.results, a.taint()) }
@@ -67,10 +70,10 @@ func (k *Kernel) rejectInput(bad Mask) {
 	k.outcome.inputs.Set(bad.Pick(k.Real(math.NaN()), k.outcome.inputs.Get()))
 }
 
-func (k *Kernel) taint(v Variable, x Scalar) { v.Set(v.Get().tainted(x)) }
+func (k *Kernel) taint(v Variable, x Scalar) { v.Set(v.Get().Tainted(x)) }
 
-// tainted returns the real t if x is finite, and NaN otherwise.
-func (t Scalar) tainted(x Scalar) Scalar {
+// Tainted returns the real t if x is finite, and NaN otherwise.
+func (t Scalar) Tainted(x Scalar) Scalar {
 	for _, part := range x.parts() {
 		if !t.k.isZero(part) {
 			t.re = t.k.b.Do(ir.FMA, part, t.k.Real(0).re, t.re)
@@ -81,7 +84,7 @@ func (t Scalar) tainted(x Scalar) Scalar {
 
 // taint returns a real that is finite just when the lane's elements are.
 func (a Matrix) taint() Scalar {
-	return a.fold(func(x Scalar) Scalar { return x.Real().tainted(x.Imag()) }, Scalar.tainted)
+	return a.fold(func(x Scalar) Scalar { return x.Real().Tainted(x.Imag()) }, Scalar.Tainted)
 }
 
 // Aside runs a computation whose failure does not flag the matrix, and reports whether it succeeded.
@@ -107,7 +110,7 @@ func (k *Kernel) statusWord() Int {
 func (k *Kernel) report() {
 	o := &k.outcome
 	own := ir.Address{Buffer: StatusBuffer, Item: k.ownItem()}
-	leader := k.isLive().And(k.equal(k.member, At(0)))
+	leader := k.isLive().And(k.Equal(k.member, At(0)))
 	storeStatus := func(at ir.Address, where Mask, x Int) {
 		k.b.Store(ir.Access{Address: at, Elem: ir.I32, Mask: where.v}, x.v)
 	}
@@ -157,7 +160,7 @@ func (k *Kernel) spoil(out Operand, where Mask) {
 		k.b.Yield()
 		k.count(0, (out.rows+k.group-1)/k.group, k.group, func(first Index) {
 			i := k.add(first, k.member)
-			at := out.place(i, Index{base: column, hi: All.to.hi}, where.And(k.less(i, At(out.rows))))
+			at := out.place(i, Index{base: column, hi: All.to.hi}, where.And(k.Less(i, At(out.rows))))
 			x := k.Real(math.NaN())
 			if out.dtype == array.I32 {
 				x = k.IntOf(i).asBits()

@@ -92,7 +92,7 @@ func (l line) set(i Index, x Scalar) {
 
 // each calls f for the indices of the line that are in the span.
 func (l line) each(s Span, f func(i Index)) {
-	l.k.eachRun(l.k.intersect(s, upTo(l.length)), unrolled, func(first Index, count int) {
+	l.k.eachRun(l.k.intersect(s, Below(l.length)), unrolled, func(first Index, count int) {
 		for t := range count {
 			f(first.Plus(t))
 		}
@@ -258,7 +258,7 @@ func (p *panel) fold(f func(Scalar) Scalar, combine func(x, y Scalar) Scalar) Sc
 	k := p.k
 	result := k.NewVariable(k.Real(0))
 	p.eachRow(func(_ Index, row line, held Span) {
-		k.eachRun(k.intersect(held, upTo(p.cols)), unrolled, func(first Index, count int) {
+		k.eachRun(k.intersect(held, Below(p.cols)), unrolled, func(first Index, count int) {
 			terms := make([]Scalar, count)
 			for t := range terms {
 				terms[t] = f(row.at(first.Plus(t)))

@@ -5,8 +5,8 @@ const runLength = 8
 
 func (k *Kernel) loadPanel(from Operand, part Part) *panel {
 	p := k.newPanel(from.rows, from.cols, part.Triangle)
-	p.eachGlobalRun(from, part.Triangle, func(elements []element) {
-		for n, x := range k.load(from.dtype, from.places(elements, k.Bool(true))) {
+	k.eachGlobalRun(from, part.Triangle, func(elements []element) {
+		for n, x := range k.loadElements(from, elements, Both) {
 			p.row(elements[n].i).set(elements[n].j, x)
 		}
 	})
@@ -30,47 +30,22 @@ func (p *panel) Store(to Operand, part Part) {
 	}
 	p.flush()
 	if p.sources != nil {
-		p.storeGathered(to)
+		k.storeByTiles(to, func(j Index) func(Index) Scalar {
+			return p.column(Index{base: p.sources.at(j).bits().as(k.integer).v, hi: p.cols - 1}).at
+		})
 		return
 	}
-	p.eachGlobalRun(to, Both, func(elements []element) {
+	k.eachGlobalRun(to, Both, func(elements []element) {
 		xs := make([]Scalar, len(elements))
 		for n, e := range elements {
-			xs[n] = k.canonical(p.row(e.i).at(e.j))
+			xs[n] = p.row(e.i).at(e.j)
 		}
-		k.store(to.dtype, to.places(elements, k.isLive()), xs)
-	})
-}
-
-// storeGathered goes down a few columns at a time, so that their sources are looked up once.
-func (p *panel) storeGathered(to Operand) {
-	k := p.k
-	width, height := max(4*k.real.Size()/k.DType.Size(), 2), 1
-	if to.storage.ColumnMajor {
-		width, height = height, width
-	}
-	k.eachRun(upTo(p.cols), width, func(left Index, cols int) {
-		columns := make([]line, cols)
-		for c := range columns {
-			columns[c] = p.column(Index{base: p.sources.at(left.Plus(c)).bits().as(k.integer).v, hi: p.cols - 1})
-		}
-		k.eachRun(upTo(p.rows), height, func(top Index, rows int) {
-			var places []place
-			var xs []Scalar
-			for r := range rows {
-				for c, column := range columns {
-					places = append(places, to.place(top.Plus(r), left.Plus(c), k.isLive()))
-					xs = append(xs, k.canonical(column.at(top.Plus(r))))
-				}
-			}
-			k.store(to.dtype, places, xs)
-		})
+		k.storeElements(to, elements, xs)
 	})
 }
 
 // eachGlobalRun covers the triangle, and a little more, with runs that are adjacent in the operand.
-func (p *panel) eachGlobalRun(o Operand, t Triangle, f func([]element)) {
-	k := p.k
+func (k *Kernel) eachGlobalRun(o Operand, t Triangle, f func([]element)) {
 	lines, length := o.lines()
 	width := runLength * k.real.Size() / k.DType.Size()
 	cover := func(first, count int, along Span) {
@@ -86,14 +61,14 @@ func (p *panel) eachGlobalRun(o Operand, t Triangle, f func([]element)) {
 		})
 	}
 	if t == Both {
-		cover(0, lines, upTo(length))
+		cover(0, lines, Below(length))
 		return
 	}
 	band := roundUp((lines+7)/8, width)
 	for first := 0; first < lines; first += band {
 		end := min(first+band, lines)
 		if (t == Lower) != o.storage.ColumnMajor {
-			cover(first, end-first, upTo(end))
+			cover(first, end-first, Below(end))
 		} else {
 			cover(first, end-first, Span{At(first), At(length)})
 		}

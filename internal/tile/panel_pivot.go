@@ -23,11 +23,11 @@ func (p *panel) largest(j Index) (Scalar, Int) {
 
 func (p *panel) swapRows(j Index, partner Int, among, cols Span) {
 	k := p.k
-	if k.intersect(among, upTo(p.rows)).isEmpty() {
+	if k.intersect(among, Below(p.rows)).isEmpty() {
 		return
 	}
 	here, there := p.row(j), p.row(Index{base: partner.v, hi: p.rows - 1})
-	k.eachRun(k.intersect(cols, upTo(p.cols)), 2, func(first Index, count int) {
+	k.eachRun(k.intersect(cols, Below(p.cols)), 2, func(first Index, count int) {
 		for t := range count {
 			exchange(here, first.Plus(t), there, first.Plus(t))
 		}

@@ -12,7 +12,7 @@ type delayed struct {
 
 func (p *panel) SubOuter(l, u Vector) {
 	k, d := p.k, &p.delayed
-	rows, cols := k.intersect(l.span, upTo(p.rows)), k.intersect(u.span, upTo(p.cols))
+	rows, cols := k.intersect(l.span, Below(p.rows)), k.intersect(u.span, Below(p.cols))
 	if rows.isEmpty() || cols.isEmpty() {
 		return
 	}
@@ -90,7 +90,7 @@ func canDrop(s Span, j Index, length int, vectors []line) bool {
 // shrunk returns s without j if j is at an end of it that moves with the steps, and otherwise s.
 func shrunk(s Span, j Index, length int) Span {
 	switch {
-	case s.same(upTo(length)):
+	case s.same(Below(length)):
 		return s
 	case s.from.same(j):
 		return Span{j.Plus(1), s.to}

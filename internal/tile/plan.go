@@ -27,6 +27,12 @@ type Plan struct {
 	// Panel, unless 0, keeps the matrix of a single lane in scratch memory instead, and applies that
 	// many rank-one updates in one pass, to Strip rows at a time.
 	Panel, Strip int
+	// Memory keeps Arrays in memory, where Rows·Cols lanes work on them, and unrolls their short loops
+	// Strip times. Without it they need a grid of 1×1.
+	Memory bool
+	// Resident, unless 0, is the most matrices that Memory puts in a GPU's shared memory. The others, and
+	// any that do not fit, go to the workspace.
+	Resident int
 	// Unroll writes out every step, in place of loops.
 	Unroll bool
 	// Stage passes a GPU's loads and stores through shared memory, so that they coalesce.
@@ -46,8 +52,10 @@ func (p Plan) check(t Target) error {
 	switch {
 	case !powerOfTwo(p.Rows) || !powerOfTwo(p.Cols) || p.Cols > p.Rows || p.Rows > ir.SubgroupSize:
 		fault = "rows and cols must be powers of two, with cols ≤ rows ≤ 32"
-	case p.Panel < 0 || p.Panel > 0 && p.Strip < 1:
-		fault = "a panel needs a strip of at least one row"
+	case p.Panel < 0 || (p.Panel > 0 || p.Memory) && p.Strip < 1:
+		fault = "a panel, or memory, needs a strip of at least one"
+	case p.Memory && (p.Panel > 0 || p.Stage || p.Shared) || p.Resident < 0:
+		fault = "memory goes with neither panels, staging nor shared rows, and needs a count of residents that is not negative"
 	case (p.Panel > 0 || !t.IsGPU()) && (p.Rows > 1 || p.Stage):
 		fault = "a CPU or a panel takes one lane to a matrix, without staging"
 	case p.Shared && p.Rows == 1:

@@ -61,6 +61,12 @@ func (x Scalar) do(op ir.Op, others ...Scalar) Scalar {
 	return Scalar{k: x.k, re: x.k.b.Do(op, args...)}
 }
 
+// IsComplex reports whether x has an imaginary part.
+func (x Scalar) IsComplex() bool { return x.im != ir.None }
+
+// IsZero reports whether x is known to be zero while the kernel is written.
+func (x Scalar) IsZero() bool { return x.k.isZero(x.re) && x.k.isZero(x.im) }
+
 // Real returns the real part.
 func (x Scalar) Real() Scalar { return Scalar{k: x.k, re: x.re} }
 
@@ -132,10 +138,11 @@ func (x Scalar) Abs() Scalar {
 	if x.im == ir.None {
 		return x.do(ir.Abs)
 	}
-	return x.absSquared().Sqrt()
+	return x.AbsSquared().Sqrt()
 }
 
-func (x Scalar) absSquared() Scalar { return x.Real().Mul(x.Real()).AddMul(x.Imag(), x.Imag()) }
+// AbsSquared returns the square of the modulus.
+func (x Scalar) AbsSquared() Scalar { return x.Real().Mul(x.Real()).AddMul(x.Imag(), x.Imag()) }
 
 // Over returns x/y for a real y, each part correctly rounded.
 func (x Scalar) Over(y Scalar) Scalar {

@@ -46,7 +46,7 @@ func (s *sharedMemory) endStep() { s.step = nil }
 
 // fence separates the exchanges before it from those after it, at the edges of a run of steps.
 func (k *Kernel) fence() {
-	if k.team() == ir.Block {
+	if k.team() == ir.Block && !k.Plan.Memory {
 		k.b.Barrier(ir.Block)
 	}
 }
@@ -125,7 +125,7 @@ func (k *Kernel) acrossGroup(x Scalar, combine func(x, y Scalar) Scalar) Scalar 
 		return x
 	}
 	buffer := k.exchange(t, subgroups, func(buffer Index) {
-		first := k.equal(k.modulo(k.lane, ir.SubgroupSize), At(0))
+		first := k.Equal(k.modulo(k.lane, ir.SubgroupSize), At(0))
 		k.storeOne(t, placeAt(ir.Shared, k.add(buffer, k.divide(k.lane, ir.SubgroupSize)), first), x)
 	})
 	parts := make([]Scalar, subgroups)

@@ -148,7 +148,7 @@ func (s *stage) places(slab Span, elements []element) []place {
 	for n, e := range elements {
 		line, t := s.operand.orient(e.i, e.j)
 		if s.slab < lines {
-			e.where = e.where.And(k.within(line, slab))
+			e.where = e.where.And(k.Within(line, slab))
 		}
 		places[n] = placeAt(ir.Shared, k.add(k.add(matrix, k.times(line.Plus(-slab.from.off), s.pitch)), t), e.where)
 	}
@@ -168,7 +168,7 @@ func (s *stage) copies(slab Span, triangle Triangle, loading bool) (global, shar
 			matrix = k.divide(e, each)
 		}
 		i, j := o.orient(k.add(line, k.times(matrix, -count)).Plus(slab.from.off), k.modulo(e, s.length))
-		ours := k.less(e, At(s.matrices*each)).And(k.holds(triangle, i, j))
+		ours := k.Less(e, At(s.matrices*each)).And(k.holds(triangle, i, j))
 		padding := k.add(k.times(line, s.pitch-s.length), k.times(matrix, s.size-count*s.pitch))
 		shared = append(shared, placeAt(ir.Shared, k.add(k.add(s.buffer, e), padding), ours))
 
@@ -182,10 +182,10 @@ func (s *stage) copies(slab Span, triangle Triangle, loading bool) (global, shar
 		case loading && few: // repeating the last matrix is cheaper than a mask
 			item = k.extreme(ir.Min, item, k.liveItems().Plus(-1))
 		case few || o.storage.Packing < Dense || count < lines:
-			p.where = ours.And(k.less(item, k.liveItems()))
+			p.where = ours.And(k.Less(item, k.liveItems()))
 		default: // the team's matrices are one run
 			offset := k.add(e, k.times(first, each))
-			p.where = ours.And(k.less(k.add(offset, k.times(k.liveItems(), -each)), At(0)))
+			p.where = ours.And(k.Less(k.add(offset, k.times(k.liveItems(), -each)), At(0)))
 			item, p.Index, p.Const = At(0), offset.base, offset.off
 		}
 		p.Item = k.IntOf(item).v

@@ -1,0 +1,76 @@
+package algo
+
+import "github.com/manymat/manymat/internal/tile"
+
+// Eigen returns the eigenvalues of a general matrix, and the eigenvectors that are wanted, with unit
+// length (LAPACK's geev). Left ones come only with right ones. It destroys a.
+//
+// The values ascend by their real parts, and then by the size of their imaginary parts. Those of a real
+// matrix are exactly real, or else adjacent exact conjugates with the positive imaginary part first.
+func Eigen(k *tile.Kernel, a tile.Array, right, left bool) (s Spectrum) {
+	n, all := a.Rows, tile.Below(a.Rows)
+	diagonal := k.NewSlice(k.DType, n)
+	assign(k, diagonal, all, a.Diagonal(0).At)
+	e := normalize(k, a, k.MaxExponent()-headroom, k.CheckInputNumber)
+	b := permute(k, a)
+	b.scale()
+	scale := restore(k, e.Add(normalize(k, a, workingExponent(k), func(tile.Scalar) {})))
+	f := triangularize(k, a, right)
+
+	values := k.NewSlice(k.DType.Complex(), n)
+	assign(k, values, all, func(i tile.Index) tile.Scalar {
+		x := f.values.At(i)
+		y := scale(x)
+		if k.DType.IsComplex() {
+			return y
+		}
+		return k.Complex(y.Real(), unflushed(k, x.Imag(), y.Imag()))
+	})
+	b.readOff(values, diagonal)
+	keys := []vector{
+		func(i tile.Index) tile.Scalar { return values.At(i).Real() },
+		func(i tile.Index) tile.Scalar { return values.At(i).Imag().Abs() },
+	}
+	if k.DType.IsComplex() { // a real matrix has its pairs in order already
+		keys = append(keys, func(i tile.Index) tile.Scalar { return values.At(i).Imag().Neg() })
+	}
+	order := sorted(k, n, keys...)
+	if s.Values = order.values(values.At); !right {
+		return s
+	}
+
+	b.unpermute(f.z)
+	vectors := func(f schurForm, order ordering, left bool) tile.Columns {
+		x := f.eigenvectors()
+		b.unscale(f.z, left)
+		x, _ = orient(k, order.columns(x), k.DType.Complex(), n, n, makeUnit)
+		return x
+	}
+	if left {
+		s.Left = vectors(f.adjoint(), func(j tile.Index) tile.Index { return k.Mirror(order(j), n) }, true)
+	}
+	s.Right = vectors(f, order, false)
+	return s
+}
+
+// Schur returns T and Z with A = Z·T·Zᴴ (LAPACK's gees). It destroys a.
+func Schur(k *tile.Kernel, a tile.Array) (t, z tile.Columns) {
+	scale := restore(k, normalize(k, a, workingExponent(k), k.CheckInputNumber))
+	b := permute(k, a)
+	f := triangularize(k, a, true)
+	b.unpermute(f.z)
+	transform(k, a, func(_, _ tile.Index, x tile.Scalar) tile.Scalar {
+		if k.DType.IsComplex() {
+			return scale(x)
+		}
+		return unflushed(k, x, scale(x))
+	})
+	return a.Columns(), f.z.Columns()
+}
+
+// unflushed returns y, which is the real x scaled, but the smallest number in place of a zero that came
+// from underflow: that would turn a pair of eigenvalues into two real ones.
+func unflushed(k *tile.Kernel, x, y tile.Scalar) tile.Scalar {
+	smallest := withSignOf(k, x, k.PowerOfTwo(1-k.MaxExponent()-k.Precision()))
+	return y.NonZero().Or(x.NonZero().Not()).Pick(y, smallest)
+}
