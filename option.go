@@ -111,6 +111,7 @@ func Generalized[T Scalar](b *Batch[T]) Option {
 }
 
 // Reproducible makes the results the same, bit for bit, on every CPU and GPU, at some cost in speed.
+// Eigenvalues, Schur forms and singular values, with their vectors, always are.
 func Reproducible() Option { return Option{flags: op.Reproducible} }
 
 // Upper says that a Hermitian or triangular matrix is given by its upper triangle, not its lower.

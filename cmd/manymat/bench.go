@@ -21,9 +21,9 @@ func benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Time operations on this machine",
-		Long: `Time the Go API on random matrices, out of place and with one right-hand side, and check samples of
-the results. The operation copy is the floor that memory sets. The device auto is the first usable
-GPU, or else the CPU.
+		Long: `Time the Go API on random square matrices, out of place and with one right-hand side, and check samples
+of the results. The operation copy is the floor that memory sets; geneigh and geneigvalsh are eigh and
+eigvalsh with a second matrix. The device auto is the first usable GPU, or else the CPU.
 
 Modes:
   resident  throughput on data in the device's own memory, larger than its caches
@@ -47,7 +47,7 @@ Modes:
 	parsedFlag(flags, &c.Ops, "ops", "copy,inv,solve,lu,chol,spdinv", "a `list` of operations, or all", parseBenchOps)
 	parsedFlag(flags, &c.DTypes, "dtypes", "f32,f64,c64,c128", "a `list` of element types", listOf(array.ParseFloat))
 	parsedFlag(flags, &c.Sizes, "sizes", "3,4,8,16,32,50,64,77,100,128", "a `list` of orders and ranges, such as 3,8-16", parseSizes)
-	parsedFlag(flags, &c.Batch, "batch", "", "the `number` of matrices (default enough to outgrow the caches)", between(1, maxBatch))
+	parsedFlag(flags, &c.Batch, "batch", "", "the `number` of matrices (default enough to outgrow the caches, or fewer for an iterative method)", between(1, maxBatch))
 	parsedFlag(flags, &c.Mode, "mode", string(bench.Resident), "the `mode`: what to time", choice(modes))
 	addSwitches(flags, 0)
 	flags.BoolVar(&c.tsv, "tsv", false, "print tab-separated values, for scripts")

@@ -28,6 +28,12 @@ func TestWrongUsage(t *testing.T) {
 		"inv a.npy --output l":            "choose from x, status, step, rcond",
 		"lu a.npy -o f.npy":               "--output",
 		"solve a.npy b.npy --rhs row":     "matrix, vector",
+		"eigh a.npy b.npy c.npy":          "takes A [B], but got 3 arguments",
+		"geneigh a.npy b.npy":             "unknown command",
+		"eigvals a.npy --left":            "unknown flag",
+		"svd a.npy -o f.npy":              "svd gives u, s and vh",
+		"kernel eig --n 3 --cols 2":       "not square",
+		"kernel svd --n 200":              "at most 128",
 		"gen normal":                      `"n" not set`,
 		"gen magic --n 3":                 "hilbert",
 		"gen spd --n 3 --cols 2":          "square",
@@ -129,6 +135,8 @@ func TestKernelStages(t *testing.T) {
 	inNewDirectory(t)
 	stdout, _ := command(t, exitDone, "kernel solve --n 8 --dtype f32 --target sm_80 --stage ptx --rcond")
 	mustContain(t, stdout, ".target sm_80", ".entry")
+
+	command(t, exitDone, "kernel svd --n 200 --cols 2 --stage ptx")
 
 	plans, _ := command(t, exitDone, "kernel inv --n 8 --stage plans")
 	lines := strings.Fields(plans)
