@@ -174,7 +174,9 @@ func (d *Device) build(ctx context.Context, key kernelKey) (*kernel, error) {
 func (d *Device) compile(p *ir.Program) (k *kernel, err error) {
 	k = &kernel{KernelInfo: KernelInfo{Device: d}}
 	if !d.IsGPU() {
-		k.Wave = p.Items
+		if k.Wave = p.Items; p.Pairable {
+			k.Wave *= 2
+		}
 		k.cpu, err = cpu.Compile(p, d.backend)
 		return k, err
 	}

@@ -46,21 +46,20 @@ var workers = sync.Pool{New: func() any { return new(worker) }}
 // runOnCPU spreads the job over the calling goroutine and as many helpers as pay.
 // Go's scheduler is the pool: it reuses the goroutines and their threads.
 func (j *job) runOnCPU(ctx context.Context, k *kernel) error {
-	lanes := j.vectorLanes(j.device)
 	s, threads := &j.spread, 1
-	s.ctx, s.kernel, s.chunk = ctx, k, lanes
+	s.ctx, s.kernel, s.chunk = ctx, k, k.Wave
 	s.next.Store(0)
-	if j.count > lanes {
-		each, vectors := j.coreTime(j.device), ceilDiv(j.count, lanes)
+	if j.count > k.Wave {
+		each, waves := j.coreTime(j.device), ceilDiv(j.count, k.Wave)
 		if useful := each * float64(j.count) / threadTime; useful >= 2 {
-			threads = int(min(useful, float64(vectors), float64(j.device.maxThreads())))
+			threads = int(min(useful, float64(waves), float64(j.device.maxThreads())))
 		}
 		const chunksPerThread = 4
-		size := int(min(chunkTime/each, maxChunk)) / lanes
+		size := int(min(chunkTime/each, maxChunk)) / k.Wave
 		if threads > 1 {
-			size = min(size, vectors/(chunksPerThread*threads))
+			size = min(size, waves/(chunksPerThread*threads))
 		}
-		s.chunk = max(size, 1) * lanes
+		s.chunk = max(size, 1) * k.Wave
 	}
 	if threads > 1 && s.help == nil {
 		s.help = func() {

@@ -54,9 +54,6 @@ func (t *task) flopsAndBytes() (flops, bytes float64) {
 	return flops, bytes
 }
 
-// vectorLanes returns how many matrices share a vector of the CPU d.
-func (t *task) vectorLanes(d *Device) int { return d.backend.VectorBytes() / t.dtype.Real().Size() }
-
 // coreTime returns the time for one matrix on one core of d.
 func (t *task) coreTime(d *Device) float64 {
 	flops, bytes := t.flopsAndBytes()
@@ -142,7 +139,7 @@ func (p *placer) choose(j *job) *Device {
 	threads := p.cpu.maxThreads()
 	_, bytes := j.flopsAndBytes()
 	// The threads take whole vectors.
-	lanes := j.vectorLanes(p.cpu)
+	lanes := p.cpu.backend.VectorBytes() / j.dtype.Real().Size()
 	onCPU := max(float64(ceilDiv(j.count, lanes*threads)*lanes)*j.coreTime(p.cpu), count*bytes/hostBandwidth)
 
 	if !p.gpu.tried.Load() && !anyGPUOpen() {

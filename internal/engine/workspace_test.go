@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"math/cmplx"
 	"slices"
 	"testing"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/status"
 	"github.com/manymat/manymat/internal/tile"
+	"github.com/manymat/manymat/internal/verify"
 )
 
 const (
@@ -82,6 +85,31 @@ func TestWorkspacesSplitLaunches(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A real kernel, whose matrices do not fit in shared memory, must give the CPU's bits in many launches.
+func TestAKernelWithAWorkspace(t *testing.T) {
+	const count, flagged = 5, 3
+	config := simulator.Config{Unchecked: true}
+	config.Memory, config.SharedBytes = 1<<20, ir.CommonSharedBytes
+	d, driver := simulated(config)
+	a := must(onHost(array.C128, shape(count, op.MaxSide, 3)))
+	verify.NewGenerator(a.dtype, 1, 0).Normal(count*op.MaxSide, 3).Store(a.mem.host, a.dtype, 0, array.RowMajor(shape(1, count*op.MaxSide, 3)), 0)
+	Elements[complex128](a.mem.host)[flagged*op.MaxSide*3] = cmplx.Inf()
+
+	var want []byte
+	for _, c := range []Call{{Inputs: inputs(a), Device: must(Open("cpu"))}, {Inputs: inputs(a), Device: d}, {Inputs: inputs(must(a.To(ctx, d)))}} {
+		launches := driver.Stats().Launches
+		c.Op = op.SVDVals
+		wantError(t, Run(ctx, &c), nil, "1 of 5 matrices flagged: matrix 3 (non-finite input)")
+		values := must(c.Outputs[0].To(ctx, nil))
+		clear(Elements[float64](values.mem.host)[3*flagged:][:3]) // NaNs may differ.
+		if c.RanOn != d {
+			want = values.mem.host
+		} else if launches = driver.Stats().Launches - launches; launches < 2 || !bytes.Equal(values.mem.host, want) {
+			t.Errorf("%d launches gave %v, want %v", launches, Elements[float64](values.mem.host), Elements[float64](want))
+		}
 	}
 }
 
