@@ -44,7 +44,7 @@ Modes:
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	c.where.addFlags(flags)
-	parsedFlag(flags, &c.Ops, "ops", "copy,inv,solve,lu,chol,spdinv", "a `list` of operations, or all", parseBenchOps)
+	parsedFlag(flags, &c.Ops, "ops", "copy,inv,solve,lu,chol,spdinv,eigh,eigvals,svd", "a `list` of operations, or all", parseBenchOps)
 	parsedFlag(flags, &c.DTypes, "dtypes", "f32,f64,c64,c128", "a `list` of element types", listOf(array.ParseFloat))
 	parsedFlag(flags, &c.Sizes, "sizes", "3,4,8,16,32,50,64,77,100,128", "a `list` of orders and ranges, such as 3,8-16", parseSizes)
 	parsedFlag(flags, &c.Batch, "batch", "", "the `number` of matrices (default enough to outgrow the caches, or fewer for an iterative method)", between(1, maxBatch))

@@ -17,16 +17,17 @@ func (w *Workload) Shorten(ctx context.Context, d *engine.Device, k engine.Kerne
 	if !d.IsGPU() {
 		count = d.Info().Threads * k.Wave
 	}
-	for w.op.Iterative() && count < w.shape().Count {
+	// The first call may be slow only because it loads the kernel, so it never ends the search.
+	for warm := false; w.op.Iterative() && count < w.shape().Count; warm = true {
 		trial, began := w.first(count), time.Now()
 		if err := call(trial); err != nil {
 			return nil, err
 		}
 		growth := int(min(length/max(time.Since(began), 1), mostGrowth))
-		if growth < 2 {
+		if growth < 2 && warm {
 			return trial, trial.Spoil(ctx)
 		}
-		count *= growth
+		count *= max(growth, 1)
 	}
 	return w, w.Spoil(ctx)
 }
