@@ -36,9 +36,9 @@ func (s share) of(cases []testCase) []testCase {
 
 // eachDevice runs a subtest on every CPU back end, the simulated GPU and a real one.
 func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
-	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{5, 5, 13, 19}}}
+	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{5, 5, 13, 127}}}
 	for _, backend := range cpu.Available() {
-		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 5, 7}}
+		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 5, 5}}
 		if backend == cpu.Interp {
 			d.elimination, d.spectral = share{3, 3, 7, 19}, share{11, 11, 29, 199}
 		}
@@ -54,7 +54,7 @@ func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		test(t, testDevice{"cuda", gpu, share{1, 1, 3, 5}, share{1, 2, 5, 7}})
+		test(t, testDevice{"cuda", gpu, share{1, 1, 3, 5}, share{1, 2, 5, 5}})
 	})
 }
 

@@ -81,17 +81,30 @@ func runHardCase(t *testing.T, d testDevice, dir string) {
 	_, _, want := readBatch(t, filepath.Join(dir, "want.npy"))
 	samples := make([]*sample, len(want))
 	for k := range samples {
-		samples[k] = new(sample)
+		samples[k] = &sample{want: done}
 	}
 	p := problem{op: op.Lookup(c.Op)}
 	for _, in := range p.op.Inputs {
 		dtype, shape, matrices := readBatch(t, filepath.Join(dir, in.Name+".npy"))
-		p.dtype, p.m, p.n, p.rhs = dtype, shape.Rows, shape.Rows, shape.Cols
+		if in.Form == op.Sides {
+			p.rhs = shape.Cols
+		} else {
+			p.dtype, p.m, p.n = dtype, shape.Rows, shape.Cols
+		}
 		for k, m := range matrices {
 			samples[k].inputs = append(samples[k].inputs, m)
 		}
 	}
+	c.check(t, d, p, samples, want)
+	for withVectors, o := range valuesOnly {
+		if o == p.op {
+			p.op = withVectors
+			c.check(t, d, p, samples, want)
+		}
+	}
+}
 
+func (c hardCase) check(t *testing.T, d testDevice, p problem, samples []*sample, want []matrix) {
 	run := call{p, storage{layout: rowMajor, onHost: true, withStatus: true}, d.device, nil}
 	answers, _, err := run.run(t.Context(), samples)
 	if err != nil {
@@ -104,8 +117,12 @@ func runHardCase(t *testing.T, d testDevice, dir string) {
 			if err := p.checkAllNaN(got.outputs); err != nil {
 				t.Errorf("matrix %d: %v", k, err)
 			}
-		} else if e := relativeError(p.dtype, got.outputs, want[k]); !(e <= c.RTol) {
-			t.Errorf("matrix %d: error %.2g, allowed %.2g", k, e, c.RTol)
+		} else if e := relativeError(p, got.outputs, want[k]); !(e <= c.RTol) {
+			t.Errorf("%v, matrix %d: error %.2g, allowed %.2g", p, k, e, c.RTol)
+		} else if verify.IsSpectral(p.op) {
+			if _, err := p.judge(samples[k], got); err != nil {
+				t.Errorf("%v, matrix %d: %v", p, k, err)
+			}
 		}
 	}
 
@@ -124,17 +141,24 @@ func runHardCase(t *testing.T, d testDevice, dir string) {
 	}
 }
 
-// relativeError takes the elements of all the outputs in a row, as want has them.
-func relativeError(t array.DType, outputs []matrix, want matrix) float64 {
+// relativeError takes the elements of all the outputs in a row, as want has them, or else the eigenvalues
+// or singular values alone. Those of a general matrix may be in any order.
+func relativeError(p problem, outputs []matrix, want matrix) float64 {
 	var got []complex128
 	for _, m := range outputs {
 		got = append(got, m.Data...)
+	}
+	if verify.IsSpectral(p.op) {
+		got = p.valuesOf(outputs)
+	}
+	if p.op == op.Eig || p.op == op.EigVals {
+		got = matched(got, want.Data)
 	}
 	top, gap := 0.0, 0.0
 	for i, w := range want.Data {
 		top, gap = max(top, cmplx.Abs(w)), max(gap, cmplx.Abs(got[i]-w))
 	}
-	if top == 0 && gap < math.Ldexp(1, verify.LimitsOf(t).MinExp) {
+	if top == 0 && gap < math.Ldexp(1, verify.LimitsOf(p.dtype).MinExp) {
 		return 0
 	}
 	return gap / top

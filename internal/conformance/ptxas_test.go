@@ -12,6 +12,7 @@ import (
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/tile"
+	"github.com/manymat/manymat/internal/verify"
 )
 
 // gpuSpec returns the kernel that the case needs on a GPU.
@@ -40,12 +41,13 @@ func traitsOf(p tile.Plan) []string {
 	}
 	return []string{
 		fmt.Sprint(grid, " shared ", p.Shared), fmt.Sprint(grid, " stage ", p.Stage), fmt.Sprint(grid, " unroll ", p.Unroll),
-		fmt.Sprint("panel ", p.Panel > 0),
+		fmt.Sprint(grid, " memory ", p.Memory), fmt.Sprint("panel ", p.Panel > 0),
 	}
 }
 
-// TestKernelsAssemble takes the smallest kernels that cover every operation with every type, and every
-// trait of a plan with both precisions. They go to ptxas for two generations of GPU in turn.
+// TestKernelsAssemble takes the smallest kernels that cover every elimination with every type, every
+// spectral operation with real and complex numbers and on several lanes, and every trait of a plan with both
+// precisions. They go to ptxas for two generations of GPU in turn.
 func TestKernelsAssemble(t *testing.T) {
 	ptxas, err := exec.LookPath("ptxas")
 	if err != nil {
@@ -65,7 +67,11 @@ func TestKernelsAssemble(t *testing.T) {
 			if testing.Short() {
 				seen[c.op.Name] = true
 			} else {
-				seen[fmt.Sprint(c.op.Name, c.dtype)] = true
+				if verify.IsSpectral(c.op) {
+					seen[fmt.Sprint(c.op.Name, c.dtype.IsComplex(), plan.Rows > 1 && !c.dtype.IsComplex())] = true
+				} else {
+					seen[fmt.Sprint(c.op.Name, c.dtype)] = true
+				}
 				// Complex numbers and rcond make a large kernel slow to assemble, and add no instruction.
 				for _, trait := range traitsOf(plan) {
 					if !c.dtype.IsComplex() && !c.opts.Has(op.RCond) {
@@ -80,14 +86,22 @@ func TestKernelsAssemble(t *testing.T) {
 			sm := []int{75, 90}[turn%2]
 			t.Run(fmt.Sprintf("%v %v sm_%d", c, plan, sm), func(t *testing.T) {
 				t.Parallel()
-				assemble(t, ptxas, spec, plan, sm)
+				assemble(t, ptxas, spec, gpu, plan, sm)
 			})
 		}
 	}
+	// This matrix is in the workspace of the one GPU, and in the large shared memory of the other.
+	spec := roomyCase(op.GenEigh).gpuSpec()
+	for sm, gpu := range map[int]tile.Target{75: {}, 90: interpretedGPU().Target()} {
+		t.Run(fmt.Sprintf("large matrix sm_%d", sm), func(t *testing.T) {
+			t.Parallel()
+			assemble(t, ptxas, spec, gpu, spec.Plan(gpu), sm)
+		})
+	}
 }
 
-func assemble(t *testing.T, ptxas string, spec op.Spec, plan tile.Plan, sm int) {
-	program, err := spec.Generate(tile.Target{}, plan)
+func assemble(t *testing.T, ptxas string, spec op.Spec, gpu tile.Target, plan tile.Plan, sm int) {
+	program, err := spec.Generate(gpu, plan)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -71,7 +71,8 @@ func (f spectral) cases(o *op.Operation, t array.DType, n int) []testCase {
 			cases = append(cases, testCase{problem: problem{o, t, shape.M, shape.N, 0, c.opts}, storage: c.storage})
 		}
 	}
-	more := [][2]int{{0, 0}, {0, 0}, {1, 0}, {0, 1}, {n + 3, 0}, {0, n + 3}}[d.draw(6)]
+	many := min(n+3, 40)
+	more := [][2]int{{0, 0}, {0, 0}, {1, 0}, {0, 1}, {many, 0}, {0, many}}[d.draw(6)]
 	c.m, c.n = n+more[0], n+more[1]
 	return append(cases, c)
 }

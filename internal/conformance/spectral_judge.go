@@ -12,17 +12,13 @@ import (
 )
 
 func (spectral) judge(p problem, s *sample, got answer) (residual float64, err error) {
-	values := got.outputs[0].Data
-	switch p.op {
-	case op.SVD:
-		values = got.outputs[1].Data
-	case op.Schur:
-		if err := p.checkSchurForm(got.outputs[0]); err != nil {
-			return 0, err
-		}
-		values = schurValues(got.outputs[0])
+	values := p.valuesOf(got.outputs)
+	if p.op == op.Schur {
+		err = p.checkSchurForm(got.outputs[0])
+	} else {
+		err = p.checkOrder(values)
 	}
-	if err := p.checkOrder(values); err != nil {
+	if err != nil {
 		return 0, err
 	}
 	if residual = verify.Residual(p.op, p.dtype, p.opts, s.inputs, got.outputs); residual >= verify.Threshold {
@@ -39,10 +35,18 @@ func (spectral) judge(p problem, s *sample, got answer) (residual float64, err e
 	return residual, err
 }
 
-func (p problem) checkOrder(values []complex128) error {
-	if p.op == op.Schur {
-		return nil
+// valuesOf returns the eigenvalues or singular values.
+func (p problem) valuesOf(outputs []matrix) []complex128 {
+	switch p.op {
+	case op.SVD:
+		return outputs[1].Data
+	case op.Schur:
+		return schurValues(outputs[0])
 	}
+	return outputs[0].Data
+}
+
+func (p problem) checkOrder(values []complex128) error {
 	paired := p.isGeneral() && !p.dtype.IsComplex()
 	for i := 0; paired && i < len(values); i++ {
 		if z := values[i]; imag(z) != 0 {
