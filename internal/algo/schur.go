@@ -16,12 +16,13 @@ type schurForm struct {
 // triangularize overwrites a matrix of the working size with its T.
 func triangularize(k *tile.Kernel, a tile.Array, whole bool) schurForm {
 	n := a.Rows
-	f := schurForm{k: k, whole: whole, t: a, values: k.NewSlice(k.DType.Complex(), n)}
+	f := schurForm{k: k, whole: whole, t: a}
 	if whole {
 		f.z = k.NewArray(n, n)
 	}
 	f.hessenberg()
 	f.francis()
+	f.values = k.NewSlice(k.DType.Complex(), n)
 	assign(k, f.values, tile.Below(n), a.Diagonal(0).At)
 	if !k.DType.IsComplex() {
 		k.Each(tile.Below(n-1), f.standardize)

@@ -23,7 +23,7 @@ type cells interface {
 }
 
 // NewArray returns a matrix of the kernel's element type. Where fast memory is short, those that are
-// made first get it.
+// made first get it. No array may be made inside a loop.
 func (k *Kernel) NewArray(rows, cols int) Array { return k.newArray(k.DType, rows, cols) }
 
 func (k *Kernel) newArray(t array.DType, rows, cols int) Array {

@@ -15,15 +15,13 @@ type memoryCells struct {
 	space ir.Space
 	start Index
 	pitch int
+	// number counts the arrays in the order in which they are made.
+	number int
 }
 
 // arrayMemory is what a kernel knows about all its memoryCells.
 type arrayMemory struct {
-	// resident is how many more matrices may go to shared memory. If it is negative, no vector may.
-	resident  int
-	made      int
-	workBytes int // for each item
-
+	arrayLayout
 	// recent lists the elements whose values are at hand, oldest first. It spares loads, and lets stores
 	// wait, so that the loads of an unrolled loop overlap.
 	recent []recentElement
@@ -38,39 +36,13 @@ type recentElement struct {
 	unstored bool
 }
 
-func (k *Kernel) newMemoryCells(t array.DType, rows, cols int) *memoryCells {
-	// An odd pitch spreads a row over the banks, and over the sets of a cache.
-	c, m := &memoryCells{k: k, dtype: t, pitch: rows | 1}, &k.arrays
-	size, item := c.pitch*cols, k.divide(k.lane, k.group)
-	m.made++
-	switch {
-	case !k.Target.IsGPU():
-		unit := k.DType.Complex().Size() // a multiple of every element's size
-		k.private = roundUp(k.private, unit/k.DType.Size())
-		c.space, c.start = ir.Private, At(k.allocate(roundUp(size*t.Size(), unit)/k.DType.Size())*k.DType.Size()/t.Size())
-	case m.resident > 0 || m.resident == 0 && cols == 1:
-		if cols > 1 {
-			m.resident--
-		}
-		if k.items > 1 { // neighbouring matrices start an odd number of groups apart in the banks
-			size = (roundUp(size, k.group)/k.group | 1) * k.group
-		}
-		c.space, c.start = ir.Shared, k.add(k.buffer("array", m.made, t, k.items*size), k.times(item, size))
-	default:
-		// A block's part of the workspace holds one array of all its items, and then the next.
-		c.space, c.start = ir.Global, k.times(item, size).Plus(m.workBytes*k.items/t.Size())
-		m.workBytes += roundUp(size*t.Size(), vectorBytes)
-		k.b.Reserve(ir.Global, m.workBytes)
-	}
-	return c
-}
-
 // address keeps apart the terms that the lanes share, and on a CPU those of the row and the column.
 func (c *memoryCells) address(i, j Index) ir.Address {
 	k, at := c.k, ir.Address{Space: c.space}
 	if c.space == ir.Global {
 		at.Buffer = WorkBuffer
 	}
+	k.arrays.use(c.number)
 	var own, common []Index
 	for _, term := range []Index{c.start, k.times(j, c.pitch), i} {
 		if at.Const += term.off; k.varies(term) {

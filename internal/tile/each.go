@@ -158,7 +158,7 @@ func (k *Kernel) deal(s Span, body func(i Index)) {
 	}
 	switch {
 	case s.isEmpty():
-	case k.writesOut(s):
+	case k.writesOut(s) || k.group > 1 && s.from.isConstant() && s.to.isConstant() && s.to.off-s.from.off <= k.Plan.Strip*k.group:
 		for first := s.from.off; first < s.to.off; first += k.group {
 			turn(At(first))
 		}

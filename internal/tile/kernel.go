@@ -68,12 +68,15 @@ func Generate(c Config, write func(*Kernel)) (*ir.Program, error) {
 	if c.Plan.Memory {
 		limit = max(limit, c.Target.SharedBytes)
 	}
+	var draft []int
 	for {
 		k := newKernel(c, stageBytes)
-		k.arrays.resident = resident
+		k.arrays.resident, k.arrays.drafted = resident, draft
 		write(k)
 		k.report()
 		switch {
+		case draft == nil && k.arrays.shared != nil:
+			draft = k.arrays.lastUse
 		case k.shared.bytes <= limit || stageBytes < 1<<10 || resident < 0:
 			return k.b.Finish()
 		case c.Plan.Memory:
