@@ -9,10 +9,12 @@ import (
 // Candidates returns the plans that are worth timing on the target. There is at least one, and all
 // are valid.
 func (s Spec) Candidates(t tile.Target) []tile.Plan {
-	if s.Op.Iterative() {
-		return s.arrayCandidates(t)
-	}
-	if t.IsGPU() {
+	switch {
+	case s.Op.Iterative() && t.IsGPU():
+		return s.gpuArrayCandidates()
+	case s.Op.Iterative():
+		return s.cpuArrayCandidates()
+	case t.IsGPU():
 		return s.gpuCandidates()
 	}
 	return s.cpuCandidates(t)

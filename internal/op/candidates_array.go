@@ -7,36 +7,63 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
-// arrayCandidates is Candidates for the operations that work on a tile.Array.
-func (s Spec) arrayCandidates(t tile.Target) (plans []tile.Plan) {
-	words := s.M * s.N * s.DType.Size() / s.DType.Real().Size()
-	inMemory := tile.Plan{Rows: 1, Cols: 1, Memory: true, Strip: 4}
-	if !t.IsGPU() {
-		for _, pair := range []bool{true, false} {
-			if words <= 36 {
-				plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Pair: pair})
-			}
-			for _, inMemory.Strip = range []int{4, 2} {
-				if inMemory.Pair = pair; !pair || words <= 32*32 {
-					plans = append(plans, inMemory)
-				}
-			}
+// This file has the candidate plans of the operations that work on a tile.Array.
+
+// reals returns how many real numbers the first input has.
+func (s Spec) reals() int { return s.M * s.N * s.DType.Size() / s.DType.Real().Size() }
+
+// fitsRegisters reports whether one lane can keep the matrices, in code that compiles quickly.
+func (s Spec) fitsRegisters() bool {
+	switch s.Op.family {
+	case generalVectors:
+		return s.reals() <= 25 || s.N <= 4
+	case generalValues, singularVectors:
+		return s.reals() <= 50
+	default:
+		return s.reals() <= 72
+	}
+}
+
+func (s Spec) cpuArrayCandidates() (plans []tile.Plan) {
+	if s.fitsRegisters() {
+		plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Pair: true})
+	}
+	// A pair must stay in the first cache. Past the second, long strips save trips to memory.
+	if s.reals() <= 24*24 {
+		plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Memory: true, Strip: 2, Pair: true})
+	}
+	plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Memory: true, Strip: 4})
+	if s.reals() >= 40*40 {
+		plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Memory: true, Strip: 8})
+	}
+	return plans
+}
+
+func (s Spec) gpuArrayCandidates() (plans []tile.Plan) {
+	if s.fitsRegisters() {
+		if plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Stage: true}); s.reals() <= 18 {
+			return plans
 		}
-		return plans
-	}
-	if words <= 50 {
-		plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Stage: true})
-	}
-	if words <= 9 {
-		return plans
 	}
 	// Few lanes waste the least on what all of them compute, and many fill a multiprocessor that has room
 	// for few matrices.
 	side := 1 << bits.Len(uint(max(s.M, s.N)-1))
+	twoMatrices := s.Op.family == generalVectors || s.Op.family == singularVectors
 	for _, lanes := range []int{side / 2, side / 4, side} {
-		if lanes = min(lanes, 256); lanes > 0 {
-			inMemory.Rows, inMemory.Cols = min(lanes, ir.SubgroupSize), max(lanes/ir.SubgroupSize, 1)
-			plans = append(plans, inMemory)
+		if lanes = min(lanes, 256); lanes == 0 {
+			continue
+		}
+		p := tile.Plan{Rows: min(lanes, ir.SubgroupSize), Cols: max(lanes/ir.SubgroupSize, 1), Memory: true, Strip: 4}
+		if side > 32 {
+			p.Strip = 8
+		}
+		plans = append(plans, p)
+		if side <= 8 && lanes < side && s.Op.family != generalVectors {
+			p.Unroll = true
+			plans = append(plans, p)
+		} else if twoMatrices && lanes >= 16 && 2*lanes >= side {
+			p.Resident = 1
+			plans = append(plans, p)
 		}
 	}
 	return plans

@@ -70,9 +70,15 @@ func (k *Kernel) runs(s Span, width int, guarded bool, body func(first Index, co
 
 // Each calls body, which may be long, for the indices of a span in turn.
 func (k *Kernel) Each(s Span, body func(i Index)) {
-	k.runs(s, 1, true, func(i Index, _ int) {
+	width := 1
+	if k.apart { // so it holds no loops worth the name, and its loads should overlap its arithmetic
+		width = max(k.Plan.Strip/2, 1)
+	}
+	k.runs(s, width, true, func(first Index, count int) {
 		k.yield()
-		body(i)
+		for t := range count {
+			body(first.Plus(t))
+		}
 	})
 }
 

@@ -7,7 +7,7 @@ type grid struct {
 	down     axis
 	across   axis
 	triangle Triangle
-	slots    [][]Variable // those wholly outside the triangle are missing
+	slots    [][]slot // those wholly outside the triangle are missing
 
 	// fetched is the column that the lanes last exchanged, until the step ends or the matrix changes.
 	fetched struct {
@@ -95,9 +95,9 @@ func (k *Kernel) newGrid(rows, cols int, t Triangle) *grid {
 	g := &grid{k: k, triangle: t}
 	g.down = axis{k: k, length: rows, lanes: k.Plan.Rows, lane: k.row}
 	g.across = axis{k: k, length: cols, lanes: k.Plan.Cols, lane: k.col, isRow: true}
-	g.slots = make([][]Variable, g.down.slots())
+	g.slots = make([][]slot, g.down.slots())
 	for r := range g.slots {
-		g.slots[r] = make([]Variable, g.across.slots())
+		g.slots[r] = make([]slot, g.across.slots())
 	}
 	g.fetched.step = -1
 	return g
@@ -108,7 +108,7 @@ func (g *grid) holds(r, c int) Mask {
 	return g.down.inside(r).And(g.across.inside(c)).And(g.k.holds(g.triangle, g.down.place(r), g.across.place(c)))
 }
 
-func (g *grid) has(r, c int) bool { return g.slots[r][c].k != nil }
+func (g *grid) has(r, c int) bool { return g.slots[r][c] != nil }
 
 func (g *grid) get(r, c int) Scalar {
 	if !g.has(r, c) {
@@ -120,7 +120,7 @@ func (g *grid) get(r, c int) Scalar {
 // set assigns x to a slot, in the lanes where the condition holds.
 func (g *grid) set(r, c int, where Mask, x Scalar) {
 	if g.has(r, c) && !where.never() {
-		g.slots[r][c].Set(where.Pick(x, g.get(r, c)))
+		g.slots[r][c].setWhere(where, x)
 		g.fetched.step = -1
 	}
 }

@@ -120,9 +120,14 @@ func (g *grid) shareRow(i Index, wanted []bool) []Scalar {
 		for r := range g.slots {
 			places, xs := make([]place, len(wanted)), make([]Scalar, len(wanted))
 			for c := range places {
-				places[c], xs[c] = at(At(c), k.Bool(wanted[c])), g.get(r, c)
+				places[c] = at(At(c), k.Bool(wanted[c]))
 			}
-			k.b.If(ir.PerLane, g.down.is(r, i).v, func() { k.store(k.DType, places, xs) })
+			k.b.If(ir.PerLane, g.down.is(r, i).v, func() {
+				for c := range xs {
+					xs[c] = g.get(r, c)
+				}
+				k.store(k.DType, places, xs)
+			})
 		}
 	})
 }

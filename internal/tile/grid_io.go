@@ -17,7 +17,7 @@ func (k *Kernel) loadGrid(from Operand, part Part, source []Index) *grid {
 	for n, e := range elements {
 		if r, c := n/g.across.slots(), n%g.across.slots(); !e.where.never() {
 			diagonal := k.Equal(e.i, e.j).And(e.where)
-			g.slots[r][c] = k.NewVariable(diagonal.Pick(part.Diagonal.apply(xs[n]), xs[n]))
+			g.slots[r][c] = g.newSlot(r, c, diagonal.Pick(part.Diagonal.apply(xs[n]), xs[n]))
 		}
 	}
 	return g

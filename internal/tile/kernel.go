@@ -63,9 +63,10 @@ func Generate(c Config, write func(*Kernel)) (*ir.Program, error) {
 	if err := c.Plan.check(c.Target); err != nil {
 		return nil, err
 	}
-	// If shared memory is short, staging gets less, or one more matrix goes to the workspace.
+	// If shared memory is short, one more matrix goes to the workspace, a column back to the registers, or
+	// staging gets less.
 	stageBytes, resident, limit := 36<<10, cmp.Or(c.Plan.Resident, MaxOperands), ir.CommonSharedBytes
-	if c.Plan.Memory {
+	if c.Plan.Memory || c.Plan.Parked > 0 {
 		limit = max(limit, c.Target.SharedBytes)
 	}
 	var draft []int
@@ -81,6 +82,8 @@ func Generate(c Config, write func(*Kernel)) (*ir.Program, error) {
 			return k.b.Finish()
 		case c.Plan.Memory:
 			resident -= 1 + max(k.arrays.resident, 0)
+		case c.Plan.Parked > 0:
+			c.Plan.Parked--
 		default:
 			stageBytes /= 2
 		}

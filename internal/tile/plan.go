@@ -27,6 +27,8 @@ type Plan struct {
 	// Panel, unless 0, keeps the matrix of a single lane in scratch memory instead, and applies that
 	// many rank-one updates in one pass, to Strip rows at a time.
 	Panel, Strip int
+	// Parked keeps that many of a lane's columns in shared memory, or as many as fit, to spare its registers.
+	Parked int
 	// Memory keeps Arrays in memory, where Rows·Cols lanes work on them, and unrolls their short loops
 	// Strip times. Without it they need a grid of 1×1.
 	Memory bool
@@ -58,6 +60,8 @@ func (p Plan) check(t Target) error {
 		fault = "memory goes with neither panels, staging nor shared rows, and needs a count of residents that is not negative"
 	case (p.Panel > 0 || !t.IsGPU()) && (p.Rows > 1 || p.Stage):
 		fault = "a CPU or a panel takes one lane to a matrix, without staging"
+	case p.Parked < 0 || p.Parked > 0 && p.Rows*p.Cols <= ir.SubgroupSize:
+		fault = "only a grid of several subgroups can park columns"
 	case p.Shared && p.Rows == 1:
 		fault = "one lane has nothing to share"
 	default:

@@ -107,24 +107,24 @@ func (g *grid) largest(j Index) (Scalar, Int) {
 
 func (g *grid) swapRows(j Index, p Int, among, _ Span) {
 	for c := range g.across.length {
-		g.swap(func(i int) Variable { return g.slots[i][c] }, j, p, among)
+		g.swap(func(i int) slot { return g.slots[i][c] }, j, p, among)
 	}
 }
 
 func (g *grid) undoOnColumns(s *swapping) {
 	for _, row := range g.slots {
-		s.each(-1, func(j Index) { g.swap(func(c int) Variable { return row[c] }, j, s.partner(j), j.After()) })
+		s.each(-1, func(j Index) { g.swap(func(c int) slot { return row[c] }, j, s.partner(j), j.After()) })
 	}
 }
 
 // swap exchanges entries j and p of a line of registers, by selects.
-func (g *grid) swap(entry func(int) Variable, j Index, p Int, among Span) {
+func (g *grid) swap(entry func(int) slot, j Index, p Int, among Span) {
 	old := entry(j.off).Get()
 	for i := range g.down.length {
 		if i != j.off && !among.excludes(At(i)) {
 			here, x := p.Equals(g.k.Int(i)), entry(i).Get()
-			entry(j.off).Set(here.Pick(x, entry(j.off).Get()))
-			entry(i).Set(here.Pick(old, x))
+			entry(j.off).setWhere(here, x)
+			entry(i).setWhere(here, old)
 		}
 	}
 	g.fetched.step = -1
