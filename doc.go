@@ -1,5 +1,5 @@
-// Package manymat inverts, factors and solves batches of small matrices, and finds their eigenvalues and
-// singular values, on NVIDIA GPUs and SIMD CPUs.
+// Package manymat multiplies, inverts, factors and solves batches of small matrices, and finds their
+// covariances, eigenvalues and singular values, on NVIDIA GPUs and SIMD CPUs.
 //
 // It is pure Go. Each kernel is generated for its operation, order and element type at first use, and
 // compiled for the device at hand. A GPU needs NVIDIA's driver and nothing else.
@@ -20,8 +20,8 @@
 // A matrix is flagged if it is not finite, if its result overflows, if an iteration does not converge, or if
 // it is singular or not positive definite where the operation needs otherwise. Its floating-point outputs are
 // all NaN, the other matrices are unaffected, and the operation returns its outputs together with a
-// [*BatchError]. The outputs of a matrix that is not flagged are finite. [LU], [Det] and [SLogDet] describe
-// their exceptions. A nearly singular matrix is not flagged: see [WithRCond].
+// [*BatchError]. The outputs of a matrix that is not flagged are finite. [LU], [Det], [SLogDet] and [MatMul]
+// describe their exceptions. A nearly singular matrix is not flagged: see [WithRCond].
 //
 // With any other error the outputs are nil. A call that is refused, for its shapes, types, options or
 // overlapping memory, has written nothing. One that is cancelled or fails later leaves the batches given

@@ -184,6 +184,7 @@ func TestWarmCallsDoNotAllocate(t *testing.T) {
 		if n := testing.AllocsPerRun(50, func() {
 			must(Inv(ctx, a, Into(x)))
 			must(SPDSolve(ctx, a, x, Into(x), Upper(), WithRCond(rcond), WithStatus(codes), On(stream)))
+			must(MatMul(ctx, a, a, TransposeB(), Alpha(2), Plus(0, x), Into(x), On(stream)))
 			ok(t, stream.Wait(ctx))
 		}); n != 0 {
 			t.Errorf("%v allocations", n)

@@ -22,7 +22,8 @@ const (
 type Option struct {
 	kind   optionKind
 	flags  op.Options
-	given  int // how many batches Into was given
+	given  int // how many batches Into was given, or the number of DDoF
+	number complex128
 	arrays [engine.MaxOutputs]*engine.Array
 	target Target
 	ranOn  **Device
@@ -36,6 +37,7 @@ const (
 	onOption
 	extraOption // an output after the others
 	generalizedOption
+	addendOption
 	statusOption
 	ranOnOption
 )
@@ -121,10 +123,10 @@ func Upper() Option { return Option{flags: op.Upper} }
 // Right makes [TriSolve] solve X·A = B.
 func Right() Option { return Option{flags: op.Right} }
 
-// Transpose makes [TriSolve] use Aᵀ in place of A.
+// Transpose makes [TriSolve] and [MatMul] use Aᵀ in place of A, and [Cov] and [CovInv] the transpose of their data.
 func Transpose() Option { return Option{flags: op.Transpose} }
 
-// ConjugateTranspose makes [TriSolve] use Aᴴ in place of A.
+// ConjugateTranspose is [Transpose] with Aᴴ.
 func ConjugateTranspose() Option { return Option{flags: op.Transpose | op.Conjugate} }
 
 // UnitDiagonal makes [TriSolve] take the diagonal of A as ones, whatever is stored there.
@@ -175,7 +177,11 @@ func apply(call *engine.Call, options []Option) (ranOn **Device, err error) {
 		if o.flags.Has(op.Transpose) {
 			call.Options &^= op.Conjugate
 		}
+		if o.flags.Has(op.TransposeB) {
+			call.Options &^= op.ConjugateB
+		}
 		call.Options |= o.flags
+		o.setCoefficient(&call.Coefficients)
 		switch o.kind {
 		case intoOption:
 			if o.given > count {
@@ -192,10 +198,15 @@ func apply(call *engine.Call, options []Option) (ranOn **Device, err error) {
 				call.Outputs[count] = o.arrays[0]
 			}
 		case generalizedOption:
-			if plain.Generalized == nil {
+			if !plain.Hermitian {
 				return nil, fmt.Errorf("%w: Generalized applies only to Eigh and EigValsH", ErrOption)
 			}
 			call.Op, call.Inputs[1] = plain.Generalized, o.arrays[0]
+		case addendOption:
+			if plain != op.MatMul {
+				return nil, fmt.Errorf("%w: Plus applies only to MatMul", ErrOption)
+			}
+			call.Op, call.Inputs[2] = op.MatMulAdd, o.arrays[0]
 		case statusOption:
 			call.Status = o.arrays[0]
 		case ranOnOption:

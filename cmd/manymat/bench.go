@@ -33,6 +33,7 @@ Modes:
   compile   generating and compiling each kernel`,
 		Example: `  manymat bench --ops copy,inv --dtypes f64 --sizes 3,8,32
   manymat bench --device cpu --threads 1 --ops inv --dtypes f32 --sizes 1-128 --tsv
+  manymat bench --ops covinv --dtypes c64 --sizes 64 --inner 121 --batch 1000 --uncentered
   manymat bench --device cuda --mode pinned --ops inv --dtypes f64 --sizes 8`,
 		Args: arguments(),
 		RunE: action(c.run),
@@ -49,7 +50,9 @@ Modes:
 	parsedFlag(flags, &c.Sizes, "sizes", "3,4,8,16,32,50,64,77,100,128", "a `list` of orders and ranges, such as 3,8-16", parseSizes)
 	parsedFlag(flags, &c.Batch, "batch", "", "the `number` of matrices (default enough to outgrow the caches, or fewer for an iterative method)", between(1, maxBatch))
 	parsedFlag(flags, &c.Mode, "mode", string(bench.Resident), "the `mode`: what to time", choice(modes))
-	addSwitches(flags, 0)
+	parsedFlag(flags, &c.Inner, "inner", "", "the inner `length` of matmul (default n), or the samples of a covariance (default 2n, at least 32)",
+		between(1, maxInner))
+	addSwitches(flags, op.Uncentered)
 	flags.BoolVar(&c.tsv, "tsv", false, "print tab-separated values, for scripts")
 	return cmd
 }

@@ -101,6 +101,7 @@ func choice[T any](values map[string]T) func(string) (T, error) {
 // Bounds that only catch slips of the finger.
 const (
 	maxBatch   = 1 << 40
+	maxInner   = 1 << 30
 	maxThreads = 4096
 )
 
@@ -193,9 +194,13 @@ var switches = []struct {
 }{
 	{"upper", op.Upper, "use the upper triangle in place of the lower"},
 	{"right", op.Right, "solve X·A = B"},
-	{"transpose", op.Transpose, "use the transpose of A"},
-	{"conjugate", op.Conjugate, "use the complex conjugate of A"},
-	{"adjoint", op.Transpose | op.Conjugate, "use the conjugate transpose of A"},
+	{"transpose", op.Transpose, "use the transpose of the first input"},
+	{"conjugate", op.Conjugate, "use the complex conjugate of the first input"},
+	{"adjoint", op.Transpose | op.Conjugate, "use the conjugate transpose of the first input"},
+	{"transpose-b", op.TransposeB, "use the transpose of B"},
+	{"conjugate-b", op.ConjugateB, "use the complex conjugate of B"},
+	{"adjoint-b", op.TransposeB | op.ConjugateB, "use the conjugate transpose of B"},
+	{"uncentered", op.Uncentered, "leave the mean in the samples"},
 	{"unit-diagonal", op.UnitDiagonal, "take the diagonal of A as ones, without reading it"},
 	{"rcond", op.RCond, "also give rcond, the reciprocal condition number in the 1-norm"},
 	{"left", op.Left, "also give left, the left eigenvectors"},

@@ -34,7 +34,7 @@ func operationCommand(o *op.Operation) *cobra.Command {
 	c := &operation{Request: filejob.Request{Op: o}}
 	inputs := strings.Fields(strings.ToUpper(strings.Join(names(o.Inputs), " ")))
 	if o.Generalized != nil {
-		inputs = append(inputs, "[B]")
+		inputs = append(inputs, "["+strings.ToUpper(o.Generalized.Inputs[len(inputs)].Name)+"]")
 	}
 	cmd := &cobra.Command{
 		Use:     o.Name + " " + strings.Join(inputs, " "),
@@ -49,6 +49,7 @@ func operationCommand(o *op.Operation) *cobra.Command {
 	c.out.addFlag(flags)
 	flags.StringVar(&c.output, "output", "", "write or print only the output with this `name`")
 	addSwitches(flags, o.Accepts)
+	addCoefficients(flags, &c.Request, o.Accepts)
 	if slices.ContainsFunc(o.Inputs, func(in op.Operand) bool { return in.Form == op.Sides }) {
 		parsedFlag(flags, &c.RHS, "rhs", "", "the `form` of B where its shape fits both: vector or matrix",
 			choice(map[string]filejob.RHS{"vector": filejob.Vector, "matrix": filejob.Matrix}))
@@ -75,7 +76,12 @@ func describe(o *op.Operation) string {
 	if o.Accepts.Has(op.Upper) {
 		text += "Only the lower triangle of " + strings.ToUpper(o.Inputs[0].Name) + " is read, or with --upper the upper.\n"
 	}
-	if o.Generalized != nil {
+	switch {
+	case o.IsCovariance():
+		text += "The rows of DATA are variables and its columns samples, or with --transpose the reverse.\n"
+	case o.IsProduct():
+		text += "The result is α·A·B, or with C α·A·B + β·C. A B with one axis is a vector.\n"
+	case o.Generalized != nil:
 		text += "With B, which is positive definite and given by the same triangle, the problem is A·x = λ·B·x.\n"
 	}
 	return text + "Outputs: " + strings.Join(names(o.Outputs), ", ") + ". An .npz output also holds each matrix's status and failing step."
@@ -94,16 +100,18 @@ func example(o *op.Operation) string {
 		}
 	}
 	text += line + " --output " + o.Outputs[0].Name + " -o result.npy\n" + line + " --check -o results.npz"
-	if o.Generalized != nil {
+	if o.Hermitian {
 		text += "\n" + line + " spd.npy --check -o generalized.npz"
 	}
 	return text
 }
 
 func (c *operation) run(cmd *cobra.Command, args []string) error {
-	c.Inputs, c.Options = args, switchedOn(cmd)
+	c.Inputs, c.Options = args, c.Options|switchedOn(cmd)
 	if len(args) > len(c.Op.Inputs) {
 		c.Op = c.Op.Generalized
+	} else if c.Options.Has(op.Beta) {
+		return usageErrorf("--beta multiplies C, which was not given")
 	}
 	if c.output == op.LeftOperand.Name {
 		c.Options |= c.Op.Accepts & op.Left

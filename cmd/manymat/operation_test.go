@@ -25,6 +25,7 @@ func TestEveryOperationsExampleRuns(t *testing.T) {
 	command(t, exitDone, "gen spd --n 3 --batch 2,5 -o a.npy")
 	command(t, exitDone, "gen normal --n 3 --cols 2 --batch 2,5 -o b.npy")
 	command(t, exitDone, "gen spd --n 3 --seed 1 -o spd.npy")
+	command(t, exitDone, "gen normal --n 3 --cols 20 --batch 2,5 -o data.npy")
 	for _, o := range subcommands() {
 		var stderr string
 		for line := range strings.Lines(example(o)) {

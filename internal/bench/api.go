@@ -26,6 +26,9 @@ func (r *runner) caller(ctx context.Context, p *problem) func() error {
 	if r.Options.Has(op.Reproducible) {
 		options = append(options, manymat.Reproducible())
 	}
+	if p.options.Has(op.Uncentered) {
+		options = append(options, manymat.Uncentered())
+	}
 	switch p.DType {
 	case array.F32:
 		return typedCaller[float32, float32, complex64](ctx, p, options)
@@ -57,6 +60,9 @@ func typedCaller[T manymat.Scalar, R manymat.Real, C manymat.Complex](ctx contex
 	if p.Op == op.GenEigh || p.Op == op.GenEigValsH {
 		options = append(options, manymat.Generalized(b))
 	}
+	if p.Op == op.MatMulAdd {
+		options = append(options, manymat.Plus(1, b))
+	}
 	return func() (err error) {
 		switch p.Op {
 		case op.Inv:
@@ -83,6 +89,12 @@ func typedCaller[T manymat.Scalar, R manymat.Real, C manymat.Complex](ctx contex
 			_, err = manymat.SPDInv(ctx, a, options...)
 		case op.TriSolve:
 			_, err = manymat.TriSolve(ctx, a, b, options...)
+		case op.MatMul, op.MatMulAdd:
+			_, err = manymat.MatMul(ctx, a, (*manymat.Batch[T])(p.Inputs[1]), options...)
+		case op.Cov:
+			_, err = manymat.Cov(ctx, a, options...)
+		case op.CovInv:
+			_, err = manymat.CovInv(ctx, a, options...)
 		case op.Eigh, op.GenEigh:
 			_, _, err = manymat.Eigh[R](ctx, a, options...)
 		case op.EigValsH, op.GenEigValsH:

@@ -44,7 +44,9 @@ type Config struct {
 	// Batch, unless 0, replaces the number of matrices that the mode would take, which for an iterative
 	// method is as many as take about callLength.
 	Batch int
-	// Options holds those for every call: at most op.Reproducible.
+	// Inner, unless 0, replaces the usual inner length of a product, or number of samples.
+	Inner int
+	// Options holds at most op.Reproducible, and op.Uncentered for the calls that take it.
 	Options op.Options
 }
 
@@ -53,6 +55,8 @@ type Cell struct {
 	Op       *op.Operation
 	DType    array.DType
 	N, Batch int
+	size     op.Size
+	options  op.Options
 }
 
 func (c Cell) String() string { return fmt.Sprintf("%s %v n=%d", c.Op.Name, c.DType, c.N) }
@@ -113,8 +117,13 @@ func (c Config) cells() (cells []Result) {
 	for _, t := range c.DTypes {
 		for _, o := range c.Ops {
 			for _, n := range c.Sizes {
+				size := o.UsualSize(n)
+				if o.IsProduct() && c.Inner > 0 {
+					size.N = c.Inner
+				}
 				if o != Copy || c.Mode == Resident {
-					cells = append(cells, Result{Cell: Cell{o, t, n, c.batch(n * n * t.Size())}})
+					cell := Cell{o, t, n, c.batch(size.M * size.N * t.Size()), size, c.Options & (o.Accepts | op.Reproducible)}
+					cells = append(cells, Result{Cell: cell})
 				}
 			}
 		}
@@ -139,13 +148,13 @@ func (c Config) batch(matrixBytes int) int {
 		return max(1, min(mostOnGPU, info.GPU.Memory/8)/matrixBytes)
 	default:
 		const widestVector = 16
-		return min(info.Threads*bytesPerThread, mostOnCPU) / matrixBytes / widestVector * widestVector
+		return max(min(info.Threads*bytesPerThread, mostOnCPU)/matrixBytes/widestVector, 1) * widestVector
 	}
 }
 
 // shape returns the element type and the shape of an operand.
 func (c Cell) shape(operand op.Operand) (array.DType, array.Shape) {
-	rows, cols := operand.Form.Dims(op.Order(c.N, 1), 0)
+	rows, cols := operand.Form.Dims(c.size, 0)
 	return operand.Form.DType(c.DType), array.Shape{Count: c.Batch, Rows: rows, Cols: cols}
 }
 
@@ -165,7 +174,7 @@ func (r *runner) compile(ctx context.Context, result *Result) {
 	}
 	small := result.Cell
 	small.Batch = min(small.Batch, 2)
-	call := engine.Call{Op: small.Op, Options: r.Options, Device: r.Device}
+	call := engine.Call{Op: small.Op, Options: small.options, Device: r.Device}
 	for i, in := range small.Op.Inputs {
 		if call.Inputs[i], result.Err = r.allocate(small.shape(in)); result.Err != nil {
 			return

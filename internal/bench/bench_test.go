@@ -59,7 +59,7 @@ func TestCheckCatchesACallThatDidNothing(t *testing.T) {
 	r := &runner{Config: Config{Device: openCPU(t), Mode: Resident}}
 	defer r.close()
 	for _, o := range []*op.Operation{Copy, op.Solve} {
-		cell := Cell{o, array.F64, 2, 3*workload.MostPool + 5}
+		cell := Cell{Op: o, DType: array.F64, N: 2, Batch: 3*workload.MostPool + 5, size: o.UsualSize(2)}
 		must(t, r.measure(t.Context(), &Result{Cell: cell}))
 		// The buffers still hold the right answers.
 		p, err := r.problem(t.Context(), cell)
@@ -81,7 +81,7 @@ func TestDefaultBatches(t *testing.T) {
 }
 
 func TestFigures(t *testing.T) {
-	r := Result{Cell: Cell{op.Inv, array.F64, 10, 1000}, Seconds: 1e-3}
+	r := Result{Cell: Cell{Op: op.Inv, DType: array.F64, N: 10, Batch: 1000, size: op.Order(10, 1)}, Seconds: 1e-3}
 	if got, want := strings.Fields(Resident.Row(r))[:7], strings.Fields("inv f64 10 1000 1000 2 1.6"); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

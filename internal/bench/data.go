@@ -62,7 +62,7 @@ type problem struct {
 }
 
 func (r *runner) problem(ctx context.Context, c Cell) (*problem, error) {
-	if err := (array.Shape{Count: c.Batch, Rows: c.N, Cols: c.N}).Check(); err != nil {
+	if err := (array.Shape{Count: c.Batch, Rows: c.size.M, Cols: c.size.N}).Check(); err != nil {
 		return nil, err
 	}
 	if !r.Device.IsGPU() || r.Mode.crossesBus() {
@@ -80,5 +80,9 @@ func (r *runner) problem(ctx context.Context, c Cell) (*problem, error) {
 		operands = append(operands, a)
 	}
 	w, err := workload.New(ctx, c.Op, operands)
-	return &problem{c, w}, err
+	if err != nil {
+		return nil, err
+	}
+	w.Options = c.options
+	return &problem{c, w}, nil
 }

@@ -2,8 +2,6 @@ package bench
 
 import (
 	"fmt"
-
-	"github.com/manymat/manymat/internal/op"
 )
 
 // TSVHeader names the columns of TSV.
@@ -51,7 +49,7 @@ func (m Mode) Row(r Result) string {
 	case Latency:
 		return row(r.Batch, figure(1e6*r.Seconds))
 	case Resident:
-		return row(r.Batch, each, giga(r.Op.Flops(r.DType, op.Order(r.N, 1))*float64(r.Batch)), giga(in+out))
+		return row(r.Batch, each, giga(r.Op.Flops(r.DType, r.size)*float64(r.Batch)), giga(in+out))
 	}
 	return row(r.Batch, each, giga(in), giga(out))
 }

@@ -52,7 +52,7 @@ func (c call) affordable(samples []*sample) []*sample {
 // run returns the answer for each sample, and the kernel that gave them. It fails if the call does, or
 // writes where it should not.
 func (c call) run(ctx context.Context, samples []*sample) (answers []answer, kernel engine.KernelInfo, err error) {
-	request := engine.Call{Op: c.op, Options: c.opts, Device: c.device, Plan: c.plan}
+	request := engine.Call{Op: c.op, Options: c.opts, Coefficients: c.numbers, Device: c.device, Plan: c.plan}
 	var gpu *engine.Device
 	if c.device.IsGPU() && !c.onHost {
 		gpu = c.device

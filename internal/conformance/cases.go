@@ -91,12 +91,15 @@ func (p problem) String() string {
 	if p.m != p.n {
 		words[2] = fmt.Sprintf("%d×%d", p.m, p.n)
 	}
+	if p.op.IsProduct() && !p.op.IsCovariance() {
+		words[2] = fmt.Sprintf("%d×%d×%d", p.m, p.n, p.rhs)
+	}
 	if p.hasSides() {
 		words = append(words, fmt.Sprintf("rhs=%d", p.rhs))
 	}
-	for bit, name := range []string{"upper", "right", "transpose", "conjugate", "unit-diagonal", "rcond", "left", "reproducible"} {
+	for bit, name := range op.OptionNames {
 		if p.opts.Has(1 << bit) {
-			words = append(words, name)
+			words = append(words, strings.ReplaceAll(name, " ", "-"))
 		}
 	}
 	return strings.Join(words, " ")

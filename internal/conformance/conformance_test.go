@@ -16,8 +16,8 @@ import (
 type testDevice struct {
 	name   string
 	device *engine.Device
-	// The shares of the two families.
-	elimination, spectral share
+	// The shares of the families.
+	elimination, spectral, products share
 }
 
 // share says that one case in so many runs, at orders up to 9, up to 33, up to 65 and above. None of these
@@ -36,11 +36,11 @@ func (s share) of(cases []testCase) []testCase {
 
 // eachDevice runs a subtest on every CPU back end, the simulated GPU and a real one.
 func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
-	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{5, 5, 13, 127}}}
+	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{5, 5, 13, 127}, share{1, 3, 3, 5}}}
 	for _, backend := range cpu.Available() {
-		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 5, 5}}
+		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 5, 5}, share{1, 1, 3, 3}}
 		if backend == cpu.Interp {
-			d.elimination, d.spectral = share{3, 3, 7, 19}, share{11, 11, 29, 199}
+			d.elimination, d.spectral, d.products = share{3, 3, 7, 19}, share{11, 11, 29, 199}, share{5, 5, 7, 19}
 		}
 		devices = append(devices, d)
 	}
@@ -54,7 +54,7 @@ func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		test(t, testDevice{"cuda", gpu, share{1, 1, 3, 5}, share{1, 2, 5, 5}})
+		test(t, testDevice{"cuda", gpu, share{1, 1, 3, 5}, share{1, 2, 5, 5}, share{1, 1, 1, 3}})
 	})
 }
 
@@ -71,7 +71,7 @@ func (d testDevice) cases() []testCase {
 	only := func(f family) []testCase {
 		return slices.DeleteFunc(Config{}.cases(), func(c testCase) bool { return familyOf(c.op) != f })
 	}
-	return slices.Concat(d.elimination.of(only(elimination{})), d.spectral.of(only(spectral{})))
+	return slices.Concat(d.elimination.of(only(elimination{})), d.spectral.of(only(spectral{})), d.products.of(only(products{})))
 }
 
 func TestSuite(t *testing.T) {
@@ -157,7 +157,7 @@ func TestStandardCasesCoverEveryVariation(t *testing.T) {
 			want = append(want, l.name)
 		}
 		for opts := range op.Reproducible {
-			if o.Accepts.Has(opts) {
+			if o.Accepts.Has(opts) && !o.IsProduct() { // which have too many sets
 				want = append(want, opts)
 			}
 		}

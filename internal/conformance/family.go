@@ -29,11 +29,14 @@ func familyOf(o *op.Operation) family {
 	if verify.IsSpectral(o) {
 		return spectral{}
 	}
+	if o.IsProduct() {
+		return products{}
+	}
 	return elimination{}
 }
 
 // position numbers the operations of a family. It seeds all choices, so one family's cases do not
-// depend on the other's.
+// depend on another's.
 func position(o *op.Operation) int {
 	relatives := slices.DeleteFunc(slices.Concat(verify.Spectral, op.All), func(other *op.Operation) bool {
 		return familyOf(other) != familyOf(o)

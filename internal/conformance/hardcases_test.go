@@ -86,7 +86,7 @@ func runHardCase(t *testing.T, d testDevice, dir string) {
 	p := problem{op: op.Lookup(c.Op)}
 	for _, in := range p.op.Inputs {
 		dtype, shape, matrices := readBatch(t, filepath.Join(dir, in.Name+".npy"))
-		if in.Form == op.Sides {
+		if in.Form == op.Sides || in.Form == op.RightFactor {
 			p.rhs = shape.Cols
 		} else {
 			p.dtype, p.m, p.n = dtype, shape.Rows, shape.Cols

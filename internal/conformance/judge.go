@@ -3,6 +3,7 @@ package conformance
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/status"
@@ -36,8 +37,8 @@ func (p problem) judge(s *sample, got answer) (residual float64, err error) {
 		return 0, p.checkAllNaN(got.outputs)
 	}
 	for k, m := range got.outputs {
-		// The logarithm of a zero determinant is -Inf.
-		if !m.IsFinite() && p.op != op.SLogDet {
+		// The logarithm of a zero determinant is -Inf, and a product follows IEEE.
+		if !m.IsFinite() && !slices.Contains([]*op.Operation{op.SLogDet, op.MatMul, op.MatMulAdd}, p.op) {
 			return math.Inf(1), fmt.Errorf("%s is not finite, but the status is %v", p.output(k).Name, got.outcome)
 		}
 	}

@@ -55,7 +55,7 @@ func TestJudgeRejectsWrongAnswers(t *testing.T) {
 		{op.SPDInv, 0, "well conditioned", times(0, 1, lastBit), "Hermitian"},
 		{op.CholInv, 0, "well conditioned", func(a *answer) { a.outputs[0].Data[0] += 1e-300i }, "Hermitian"},
 	} {
-		p := problem{c.op, array.C128, n, n, 2, c.opts}
+		p := problem{op: c.op, dtype: array.C128, m: n, n: n, rhs: 2, opts: c.opts}
 		samples := elimination{}.samples(p)
 		s := samples[slices.IndexFunc(samples, func(s *sample) bool { return s.name == c.sample })]
 		answers, _, err := call{p, storage{layout: rowMajor}, interpretedCPU(), nil}.run(t.Context(), []*sample{s, s})

@@ -16,15 +16,21 @@ type matrix = verify.Matrix
 type problem struct {
 	op    *op.Operation
 	dtype array.DType
-	// The first input is m×n. Only the SVD takes an m other than n.
+	// The first input is m×n. Only the SVD and the products take an m other than n.
 	m, n, rhs int
 	opts      op.Options
+	numbers   op.Coefficients
 }
 
 func (p problem) size() op.Size { return op.Size{M: p.m, N: p.n, Sides: p.rhs} }
 
-// order returns the shorter side.
-func (p problem) order() int { return min(p.m, p.n) }
+// order returns the shorter side, or the longer of a product's result.
+func (p problem) order() int {
+	if p.op.IsProduct() {
+		return max(p.m, p.rhs)
+	}
+	return min(p.m, p.n)
+}
 
 func (p problem) hasSides() bool { return p.op.Outputs[0].Form == op.Sides }
 
@@ -53,7 +59,7 @@ type sample struct {
 	mayOverflow bool
 	// extreme says that some numbers are far from 1.
 	extreme bool
-	// exact says that no step of any elimination rounds, or that the values must be just those of spectrum.
+	// exact says that no step of any elimination or sum rounds, or that the values must be just those of spectrum.
 	exact bool
 
 	// scaling, unless nil, was applied to the inputs, and the answer must also be right without it.

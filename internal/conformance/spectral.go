@@ -68,7 +68,7 @@ func (f spectral) cases(o *op.Operation, t array.DType, n int) []testCase {
 	var cases []testCase
 	for _, shape := range fixedShapes {
 		if min(shape.M, shape.N) == n {
-			cases = append(cases, testCase{problem: problem{o, t, shape.M, shape.N, 0, c.opts}, storage: c.storage})
+			cases = append(cases, testCase{problem: problem{op: o, dtype: t, m: shape.M, n: shape.N, opts: c.opts}, storage: c.storage})
 		}
 	}
 	many := min(n+3, 40)

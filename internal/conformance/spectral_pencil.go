@@ -34,7 +34,7 @@ func (s spectralSampler) addPencils(ordinary []matrix) {
 	add("huge A and tiny B", a.Scaled(nearEnd), b.Scaled(-nearEnd)).want = overflow
 
 	// B must fail just as it does in chol, but only after A is found to be finite.
-	for _, bad := range (elimination{}).samples(problem{op.Chol, s.dtype, s.n, s.n, 0, s.opts}) {
+	for _, bad := range (elimination{}).samples(problem{op: op.Chol, dtype: s.dtype, m: s.n, n: s.n, opts: s.opts}) {
 		if bad.want.code != status.Done {
 			add("B: "+bad.name, a, bad.inputs[0]).want = bad.want
 		}

@@ -22,6 +22,8 @@ const (
 type Call struct {
 	Op      *op.Operation
 	Options op.Options
+	// Coefficients has the numbers for the options of a product.
+	Coefficients op.Coefficients
 	// Inputs and Outputs are in the table's order; the output that an option adds comes last. An input
 	// with one matrix is broadcast. Run allocates the outputs that are nil, row-major, on the GPU if an
 	// input is there or the stream is a GPU's, and otherwise on the host. An output may be the very

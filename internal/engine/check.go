@@ -10,9 +10,6 @@ import (
 	"github.com/manymat/manymat/internal/op"
 )
 
-// optionNames follows the bits of op.Options.
-var optionNames = [...]string{"upper", "right", "transpose", "conjugate", "unit diagonal", "rcond", "left", "reproducible"}
-
 // takeInputs acquires and checks the inputs, and derives the job's sizes from them.
 func (j *job) takeInputs(c *Call) error {
 	o := c.Op
@@ -20,8 +17,8 @@ func (j *job) takeInputs(c *Call) error {
 		return errors.New("the call has no operation")
 	}
 	if extra := c.Options &^ (o.Accepts | op.Reproducible); extra != 0 {
-		if bit := bits.TrailingZeros(uint(extra)); bit < len(optionNames) {
-			return errorf(ErrOption, "the option %s does not apply to this operation", optionNames[bit])
+		if bit := bits.TrailingZeros(uint(extra)); bit < len(op.OptionNames) {
+			return errorf(ErrOption, "the option %s does not apply to this operation", op.OptionNames[bit])
 		}
 		return errorf(ErrOption, "unknown options %#x", uint(extra))
 	}
@@ -52,7 +49,12 @@ func (j *job) takeInputs(c *Call) error {
 	if j.dtype == array.I32 {
 		return errorf(ErrType, "%s has type %v: use f32, f64, c64 or c128", j.name(0), j.dtype)
 	}
-	if err := CheckSize(o, j.size.M, j.size.N); err != nil {
+	if o.IsProduct() {
+		j.size, j.coefficients = o.ProductSize(c.Options, first.layout.Shape, j.views[1].layout.Shape), c.Coefficients.Resolved(c.Options)
+		if err := CheckProduct(o, j.dtype, c.Options, c.Coefficients, j.size); err != nil {
+			return err
+		}
+	} else if err := CheckSize(o, j.size.M, j.size.N); err != nil {
 		return fmt.Errorf("%s %w", j.name(0), err)
 	}
 	for i := range j.inputs {
@@ -82,6 +84,24 @@ func CheckSize(o *op.Operation, m, n int) error {
 		return errorf(ErrShape, "has matrices of %d×%d, and the shorter side can be at most %d", m, n, op.MaxOrder)
 	case max(m, n) > op.MaxSide:
 		return errorf(ErrShape, "has matrices of %d×%d, and the longer side can be at most %d", m, n, op.MaxSide)
+	}
+	return nil
+}
+
+// CheckProduct returns an error unless a product or a covariance takes the size and the coefficients.
+func CheckProduct(o *op.Operation, t array.DType, opts op.Options, c op.Coefficients, s op.Size) error {
+	c = c.Resolved(opts)
+	if err := c.Check(t); err != nil {
+		return errorf(ErrOption, "%v", err)
+	}
+	if o.IsCovariance() && s.M > op.MaxOrder {
+		return errorf(ErrShape, "the data has %d variables, and the most supported is %d; if those are samples, transpose it", s.M, op.MaxOrder)
+	}
+	if max(s.M, s.Sides) > op.MaxOrder {
+		return errorf(ErrShape, "the product is %d×%d, and its sides can be at most %d", s.M, s.Sides, op.MaxOrder)
+	}
+	if err := o.CheckSamples(s, opts, c); err != nil {
+		return errorf(ErrShape, "%v", err)
 	}
 	return nil
 }

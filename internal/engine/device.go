@@ -166,7 +166,7 @@ func (d *Device) host() *Device {
 // Target returns what kernels know of the device. That of an automatic device is its CPU's.
 func (d *Device) Target() tile.Target {
 	if d.IsGPU() {
-		return tile.Target{SharedBytes: d.gpu.SharedBytes}
+		return tile.Target{SharedBytes: d.gpu.SharedBytes, TensorCores: d.gpu.HasTensorCores()}
 	}
 	backend := d.host().backend
 	return tile.Target{VectorBytes: backend.VectorBytes(), Registers: backend.Registers()}

@@ -22,6 +22,8 @@ type task struct {
 	dtype   array.DType
 	count   int
 	size    op.Size
+	// coefficients are those of a product, resolved.
+	coefficients op.Coefficients
 
 	inputs, operands int // operands counts inputs and outputs
 	// views have canonical layouts, and a batch stride of 0 where they are broadcast. An output that
@@ -85,8 +87,13 @@ func (j *job) start(ctx context.Context, c *Call) error {
 	return j.place(c)
 }
 
-// order returns the shorter side of the first input's matrices.
-func (t *task) order() int { return min(t.size.M, t.size.N) }
+// order returns the shorter side of the first input's matrices, or of a product's result.
+func (t *task) order() int {
+	if t.op.IsProduct() {
+		return min(t.size.M, t.size.Sides)
+	}
+	return min(t.size.M, t.size.N)
+}
 
 // want returns the element type and the shape of operand i, before any broadcasting.
 func (t *task) want(i int) (array.DType, array.Shape) {
@@ -147,6 +154,9 @@ func (j *job) bind(d *Device) op.Spec {
 			report = tile.LogAndStatus
 			j.args.Buffers[statusSlot].Stride = int64(status.layout.Batch * status.dtype.Size())
 		}
+	}
+	if j.op.IsProduct() {
+		j.op.BindCoefficients(j.dtype, j.size, j.coefficients, &j.args)
 	}
 	return j.op.Bind(j.dtype, j.options, report, layouts[:j.operands], &j.args)
 }

@@ -82,7 +82,11 @@ func (t *task) gpuTime(p *cuda.Properties) float64 {
 // kernelTime returns the time for the whole task in a GPU's memory. Too few matrices to fill the GPU take
 // as long as enough.
 func (t *task) kernelTime(p *cuda.Properties) float64 {
-	wave := p.Multiprocessors * ceilDiv(residentElements, t.size.M*t.size.N)
+	held := t.size.M * t.size.N
+	if t.op.IsProduct() {
+		held = t.size.M * t.size.Sides
+	}
+	wave := p.Multiprocessors * ceilDiv(residentElements, held)
 	return float64(max(t.count, wave)) * t.gpuTime(p)
 }
 

@@ -20,6 +20,8 @@ import (
 type Request struct {
 	Op      *op.Operation
 	Options op.Options
+	// Coefficients has the numbers for the options of a product.
+	Coefficients op.Coefficients
 	// Inputs has a FILE or FILE:NAME for each of the operation's inputs.
 	Inputs []string
 	// DType is the type to work in. If it is nil, the inputs' types are promoted.
@@ -35,8 +37,9 @@ const (
 
 // Job is an operation with its operands in memory.
 type Job struct {
-	op    *op.Operation
-	dtype array.DType
+	op           *op.Operation
+	dtype        array.DType
+	coefficients op.Coefficients
 	geometry
 	inputs, outputs []operand
 	status, step    show.Batch
@@ -66,7 +69,7 @@ func Load(ctx context.Context, r Request) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{op: r.Op, dtype: workingType(r, sources), geometry: g}
+	j := &Job{op: r.Op, dtype: workingType(r, sources), coefficients: r.Coefficients, geometry: g}
 	if err := j.checkMemory(sources); err != nil {
 		return nil, err
 	}
@@ -160,7 +163,7 @@ func (j *Job) Count() int { return j.batch.Len() }
 
 // Run computes the outputs. Flagged matrices are not an error: see Flagged.
 func (j *Job) Run(ctx context.Context, device *engine.Device) error {
-	call := engine.Call{Op: j.op, Options: j.options, Device: device}
+	call := engine.Call{Op: j.op, Options: j.options, Coefficients: j.coefficients, Device: device}
 	if err := errors.Join(wrap(call.Inputs[:], j.inputs), wrap(call.Outputs[:], j.outputs)); err != nil {
 		return err
 	}

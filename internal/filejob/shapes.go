@@ -35,6 +35,10 @@ func (g geometry) item(form op.Form) matfile.Shape {
 		return matfile.Shape{}
 	case form == op.Pivots || form == op.RealValues || form == op.ComplexValues || form == op.Sides && g.vector:
 		return matfile.Shape{min(g.size.M, g.size.N)}
+	case form == op.RightFactor && g.vector:
+		return matfile.Shape{g.size.N}
+	case form == op.Product && g.vector:
+		return matfile.Shape{g.size.M}
 	}
 	rows, cols := form.Dims(g.size, g.options)
 	return matfile.Shape{rows, cols}
@@ -62,6 +66,9 @@ func checkMatrices(o *op.Operation, a *matfile.Source) error {
 
 // measure checks the shapes of the inputs against each other.
 func measure(r Request, sources []*matfile.Source) (geometry, error) {
+	if r.Op.IsProduct() {
+		return measureProduct(r, sources)
+	}
 	a := sources[0]
 	if err := checkMatrices(r.Op, a); err != nil {
 		return geometry{}, err
@@ -92,10 +99,16 @@ func fit(r Request, sources []*matfile.Source, vector bool) (geometry, error) {
 	a := sources[0]
 	matrix := a.Shape[len(a.Shape)-2:]
 	g := geometry{size: op.Size{M: matrix[0], N: matrix[1], Sides: 1}, vector: vector, options: r.Options}
+	return g.join(r, sources)
+}
+
+// join checks each input's items, and broadcasts the batches.
+func (g geometry) join(r Request, sources []*matfile.Source) (geometry, error) {
+	a := sources[0]
 	for i, s := range sources {
 		in := r.Op.Inputs[i]
 		split := len(s.Shape) - len(g.item(in.Form))
-		if in.Form == op.Sides && !vector && split >= 0 {
+		if in.Form == op.Sides && !g.vector && split >= 0 {
 			if g.size.Sides = s.Shape[split+1]; r.Options.Has(op.Right) {
 				g.size.Sides = s.Shape[split]
 			}
@@ -118,10 +131,12 @@ func fit(r Request, sources []*matfile.Source, vector bool) (geometry, error) {
 func (g geometry) pattern(form op.Form) string {
 	switch {
 	case len(g.item(form)) == 1:
-		return fmt.Sprintf("(..., %d)", g.size.N)
+		return fmt.Sprintf("(..., %d)", g.item(form)[0])
+	case form == op.Product:
+		return fmt.Sprintf("(..., %d, %d)", g.size.M, g.size.Sides)
 	case form == op.Square:
 		return fmt.Sprintf("(..., %d, %[1]d)", g.size.N)
-	case g.options.Has(op.Right):
+	case g.options&(op.Right|op.TransposeB) != 0:
 		return fmt.Sprintf("(..., k, %d)", g.size.N)
 	}
 	return fmt.Sprintf("(..., %d, k)", g.size.N)

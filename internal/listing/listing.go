@@ -52,6 +52,9 @@ func (t Target) sharedBytes() int {
 	return ir.MaxSharedBytes
 }
 
+// hasTensorCores reports whether the architecture has fast ones for float64.
+func (t Target) hasTensorCores() bool { return t.SM == 80 || t.SM == 90 || t.SM == 100 }
+
 // Request describes the kernel of a call on gapless batches.
 type Request struct {
 	Op      *op.Operation
@@ -106,7 +109,7 @@ func (r Request) bind() (op.Spec, tile.Target) {
 			layouts[i].Row, layouts[i].Col = 1, rows
 		}
 	}
-	target, report := tile.Target{SharedBytes: r.Target.sharedBytes()}, tile.Log
+	target, report := tile.Target{SharedBytes: r.Target.sharedBytes(), TensorCores: r.Target.hasTensorCores()}, tile.Log
 	if b := r.Target.Backend; r.Target.SM == 0 {
 		target, report = tile.Target{VectorBytes: b.VectorBytes(), Registers: b.Registers()}, tile.Mark
 	}

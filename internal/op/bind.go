@@ -13,6 +13,9 @@ import (
 //
 // An output may be the very memory of an input of its form, in the same layout.
 func (o *Operation) Bind(t array.DType, opts Options, report tile.Report, layouts []array.Layout, args *ir.Args) Spec {
+	if o.IsProduct() {
+		return o.bindProduct(t, opts, report, layouts, args)
+	}
 	opts, transposeSquare, transposeSides := o.canonical(t, opts)
 	spec := Spec{Op: o, DType: t, Size: Size{M: layouts[0].Rows, N: layouts[0].Cols}, Options: opts, Report: report}
 	for i, l := range layouts {
@@ -26,11 +29,15 @@ func (o *Operation) Bind(t array.DType, opts Options, report tile.Report, layout
 				spec.Sides = ManySides
 			}
 		}
-		spec.Storage[i] = tile.StorageOf(l)
-		args.Buffers[i].Stride = int64(l.Batch) * int64(form.DType(t).Size())
-		args.Params[2*i], args.Params[2*i+1] = int64(l.Row), int64(l.Col)
+		spec.bindOperand(i, l, args)
 	}
 	return spec
+}
+
+func (s *Spec) bindOperand(i int, l array.Layout, args *ir.Args) {
+	s.Storage[i] = tile.StorageOf(l)
+	args.Buffers[i].Stride = int64(l.Batch) * int64(s.Op.Operand(i).Form.DType(s.DType).Size())
+	args.Params[2*i], args.Params[2*i+1] = int64(l.Row), int64(l.Col)
 }
 
 // canonical turns the options that only rename elements into transposed views, so that one kernel

@@ -10,6 +10,8 @@ import (
 // are valid.
 func (s Spec) Candidates(t tile.Target) []tile.Plan {
 	switch {
+	case s.Op.IsProduct():
+		return s.productCandidates(t)
 	case s.Op.Iterative() && t.IsGPU():
 		return s.gpuArrayCandidates()
 	case s.Op.Iterative():
@@ -20,7 +22,9 @@ func (s Spec) Candidates(t tile.Target) []tile.Plan {
 	return s.cpuCandidates(t)
 }
 
-func (s Spec) isTriangular() bool { return s.Op.family == cholesky || s.Op.family == sweep }
+func (s Spec) isTriangular() bool {
+	return s.Op.family == cholesky || s.Op.family == sweep || s.Op.IsCovariance()
+}
 
 func (s Spec) cpuCandidates(t tile.Target) []tile.Plan {
 	var plans []tile.Plan

@@ -10,8 +10,11 @@ import (
 
 // Generate writes the kernel.
 func (s Spec) Generate(t tile.Target, p tile.Plan) (*ir.Program, error) {
+	if p.Tensor && !s.usesTensorCores(t) {
+		return nil, fmt.Errorf("invalid plan %v: only matmul and cov of f64 or c128 use a GPU's tensor cores, and not when reproducible", p)
+	}
 	return tile.Generate(tile.Config{
-		Name: fmt.Sprintf("%s_%v_%d", s.Op.Name, s.DType, s.N), DType: s.DType, N: max(s.M, s.N),
+		Name: fmt.Sprintf("%s_%v_%d", s.Op.Name, s.DType, s.order()), DType: s.DType, N: s.order(),
 		Target: t, Plan: p, Report: s.Report,
 		// The sign of a zero could tell how long an iteration went on for other matrices.
 		Reproducible: s.Options.Has(Reproducible) || s.Op.Iterative(),
@@ -19,7 +22,7 @@ func (s Spec) Generate(t tile.Target, p tile.Plan) (*ir.Program, error) {
 }
 
 func (s Spec) write(k *tile.Kernel) {
-	j := &job{Kernel: k, options: s.Options}
+	j := &job{Kernel: k, options: s.Options, long: s.Long}
 	for i := range s.Op.Operands(s.Options) {
 		form := s.Op.Operand(i).Form
 		rows, cols := form.Dims(s.Size, s.Options)
@@ -36,6 +39,7 @@ func (s Spec) write(k *tile.Kernel) {
 type job struct {
 	*tile.Kernel
 	options Options
+	long    bool
 	in, out []tile.Operand
 }
 
@@ -64,6 +68,11 @@ func (j *job) scaled(part tile.Part) (a tile.Matrix, scale tile.Scalar) {
 // inverse loads the first input, inverts it and stores the inverse, and rcond if that is wanted.
 func (j *job) inverse(part tile.Part, invert func(tile.Matrix)) {
 	a, scale := j.scaled(part)
+	j.storeInverse(a, scale, part, invert)
+}
+
+// storeInverse is inverse for a matrix that is at hand, and was multiplied by scale.
+func (j *job) storeInverse(a tile.Matrix, scale tile.Scalar, part tile.Part, invert func(tile.Matrix)) {
 	if j.options.Has(RCond) {
 		j.StoreScalar(j.out[1], algo.Condition(a, func() { invert(a) }))
 	} else {

@@ -26,11 +26,13 @@ type Operation struct {
 	Definite bool
 	// Hermitian says that all inputs are Hermitian matrices, each given by one triangle.
 	Hermitian bool
-	// Generalized, unless nil, is the operation that takes a positive definite B as a second input.
+	// Generalized, unless nil, is the operation that takes one more input: the positive definite B of an
+	// eigenvalue problem, or the C that is added to a product.
 	Generalized *Operation
 
 	// cubic·n³ + square·n²·k is the count of real floating-point operations, to leading order. Here k is
-	// the number of right-hand sides, or the longer side of a Rectangle whose shorter is n.
+	// the number of right-hand sides, or the longer side of a Rectangle whose shorter is n. For a product it
+	// is cubic·m³ + square·m·n·rhs.
 	cubic, square float64
 	family        family
 	build         func(*job)
@@ -58,6 +60,9 @@ const (
 	RealValues                // k×1, real also when the call is complex
 	ComplexValues             // n×1, complex also when the call is real
 	ComplexSquare             // n×n, complex also when the call is real
+	LeftFactor                // m×n, or n×m with the option Transpose
+	RightFactor               // n×rhs, or rhs×n with the option TransposeB
+	Product                   // m×rhs
 )
 
 // DType returns the operand's element type in a call on elements of type t.
@@ -101,6 +106,18 @@ func (f Form) Dims(s Size, opts Options) (rows, cols int) {
 		return s.M, k
 	case Wide:
 		return k, s.N
+	case LeftFactor:
+		if opts.Has(Transpose) {
+			return s.N, s.M
+		}
+		return s.M, s.N
+	case RightFactor:
+		if opts.Has(TransposeB) {
+			return s.Sides, s.N
+		}
+		return s.N, s.Sides
+	case Product:
+		return s.M, s.Sides
 	default:
 		return 1, 1
 	}
@@ -119,7 +136,20 @@ const (
 	RCond                            // append the output RCondOperand
 	Left                             // append the output LeftOperand
 	Reproducible                     // give the same bits on every device
+	TransposeB                       // as Transpose, for the B of a product
+	ConjugateB                       // as Conjugate, likewise
+	Alpha                            // multiply a product by Coefficients.Alpha
+	Beta                             // multiply what is added to it by Coefficients.Beta
+	Uncentered                       // leave the mean in the samples of a covariance
+	DDoF                             // divide by the samples less Coefficients.DDoF, in place of less 1
+	Loading                          // add Coefficients.Loading to the diagonal
 )
+
+// OptionNames follows the bits of Options.
+var OptionNames = [...]string{
+	"upper", "right", "transpose", "conjugate", "unit diagonal", "rcond", "left", "reproducible",
+	"transpose b", "conjugate b", "alpha", "beta", "uncentered", "ddof", "loading",
+}
 
 // Has reports whether o includes all of want.
 func (o Options) Has(want Options) bool { return o&want == want }
@@ -158,6 +188,9 @@ func (o *Operation) Flops(t array.DType, s Size) float64 {
 		k = max(s.M, s.N)
 	}
 	flops := (o.cubic*n + o.square*float64(k)) * n * n
+	if m := float64(s.M); o.IsProduct() {
+		flops = (o.cubic*m + o.square*float64(s.N)) * m * float64(s.Sides)
+	}
 	if t.IsComplex() {
 		return 4 * flops
 	}
@@ -168,8 +201,9 @@ func (o *Operation) Flops(t array.DType, s Size) float64 {
 type Spec struct {
 	Op    *Operation
 	DType array.DType
-	// Size may have ManySides.
+	// Size may have ManySides, and that of a product tile.ManyColumns as N.
 	Size
+	Long    bool // N is more than tile.BlockColumns
 	Options Options
 	Storage [tile.MaxOperands]tile.Storage
 	Report  tile.Report

@@ -19,6 +19,9 @@ const (
 	eliminate         family = "lu"
 	cholesky          family = "chol"
 	sweep             family = "spdinv"
+	multiply          family = "matmul"
+	gram              family = "cov"
+	gramAndSweep      family = "covinv"
 
 	hermitianVectors   family = "eigh"
 	hermitianValues    family = "eigvalsh"
@@ -71,9 +74,16 @@ func Processor(t tile.Target) string {
 	return "avx2"
 }
 
+func (s Spec) planKey(t tile.Target) string {
+	return fmt.Sprint(Processor(t), " ", s.Op.family, " ", s.DType)
+}
+
 // Plan returns the plan to use on the target.
 func (s Spec) Plan(t tile.Target) tile.Plan {
-	for _, row := range planRows(fmt.Sprint(Processor(t), " ", s.Op.family, " ", s.DType)) {
+	if s.Op.IsProduct() {
+		return s.productPlan(t)
+	}
+	for _, row := range planRows(s.planKey(t)) {
 		switch plan := row.plan; {
 		case row.order*row.order < s.M*s.N:
 		case s.Op.Iterative() || s.weight(plan) == 1:

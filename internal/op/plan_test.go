@@ -23,19 +23,25 @@ type problem struct {
 	op      *op.Operation
 	dtype   array.DType
 	options op.Options
+	size    op.Size
 	layouts []array.Layout
 	inputs  [][]verify.Matrix // by matrix, then by operand
 }
 
 func newProblem(o *op.Operation, t array.DType, opts op.Options, n, rhs int, columnMajor bool) problem {
 	const count = 3
-	p := problem{op: o, dtype: t, options: opts}
+	p := problem{op: o, dtype: t, options: opts, size: op.Order(n, rhs)}
+	if o.IsCovariance() {
+		p.size = o.UsualSize(n)
+	} else if o.IsProduct() {
+		p.size.N += 5 * (rhs - 1)
+	}
 	operands := len(o.Inputs) + len(o.Outputs)
 	if opts.Has(op.RCond) {
 		operands++
 	}
 	for i := range operands {
-		rows, cols := o.Operand(i).Form.Dims(op.Order(n, rhs), opts)
+		rows, cols := o.Operand(i).Form.Dims(p.size, opts)
 		l := array.RowMajor(array.Shape{Count: count, Rows: rows, Cols: cols})
 		if columnMajor {
 			l = array.RowMajor(array.Shape{Count: count, Rows: cols, Cols: rows}).Transposed()
@@ -44,7 +50,7 @@ func newProblem(o *op.Operation, t array.DType, opts op.Options, n, rhs int, col
 	}
 	g := verify.NewGenerator(t, 1, uint64(n))
 	for range count {
-		p.inputs = append(p.inputs, g.Inputs(o, opts, op.Order(n, rhs)))
+		p.inputs = append(p.inputs, g.Inputs(o, opts, p.size))
 	}
 	return p
 }
@@ -53,6 +59,9 @@ func (p problem) bind(target tile.Target, args *ir.Args) op.Spec {
 	report := tile.Mark
 	if target.IsGPU() {
 		report = tile.Log
+	}
+	if p.op.IsProduct() {
+		p.op.BindCoefficients(p.dtype, p.size, op.Coefficients{}.Resolved(0), args)
 	}
 	return p.op.Bind(p.dtype, p.options, report, p.layouts, args)
 }
@@ -101,7 +110,7 @@ func TestPlansAgree(t *testing.T) {
 			t.Parallel()
 			for _, n := range sizes {
 				turn++
-				options := op.Reproducible | o.Accepts&op.Options(turn*37)
+				options := op.Reproducible | o.Accepts&op.Options(turn*37)&^(op.Alpha|op.Beta|op.DDoF)
 				p := newProblem(o, array.Floats[turn%4], options, n, []int{1, 3, 9}[turn%3], turn%5 < 2)
 				var want []byte
 				for _, target := range []tile.Target{avx2, gpu} {

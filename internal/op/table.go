@@ -11,12 +11,23 @@ var (
 	inverse  = Operand{"x", Square}
 	solution = Operand{"x", Sides}
 
+	factorA = Operand{"a", LeftFactor}
+	factorB = Operand{"b", RightFactor}
+	product = Operand{"c", Product}
+	samples = Operand{"data", LeftFactor}
+
 	inRectangle    = Operand{"a", Rectangle}
 	metric         = Operand{"b", Square}
 	realValues     = Operand{"values", RealValues}
 	complexValues  = Operand{"values", ComplexValues}
 	vectors        = Operand{"vectors", Square}
 	singularValues = Operand{"s", RealValues}
+)
+
+// The options of all products, and of all covariances.
+const (
+	productOptions    = Transpose | Conjugate | TransposeB | ConjugateB | Alpha
+	covarianceOptions = Transpose | Conjugate | Uncentered | DDoF | Loading
 )
 
 // The operations.
@@ -82,6 +93,26 @@ var (
 		Accepts: Upper | Right | Transpose | Conjugate | UnitDiagonal,
 		square:  1, family: cholesky, build: triSolve,
 	}
+	MatMul = &Operation{
+		Name: "matmul", Summary: "Multiply matrices", LAPACK: "gemm",
+		Inputs: []Operand{factorA, factorB}, Outputs: []Operand{product}, Accepts: productOptions,
+		Generalized: MatMulAdd, square: 2, family: multiply, build: matMul,
+	}
+	MatMulAdd = &Operation{
+		Name: "matmuladd", Summary: "Compute α·A·B + β·C", LAPACK: "gemm",
+		Inputs: []Operand{factorA, factorB, product}, Outputs: []Operand{product}, Accepts: productOptions | Beta,
+		square: 2, family: multiply, build: matMul,
+	}
+	Cov = &Operation{
+		Name: "cov", Summary: "Estimate covariance matrices from samples", LAPACK: "herk",
+		Inputs: []Operand{samples}, Outputs: []Operand{product}, Accepts: covarianceOptions,
+		square: 1, family: gram, build: cov,
+	}
+	CovInv = &Operation{
+		Name: "covinv", Summary: "Estimate covariance matrices and invert them", LAPACK: "herk+potrf+potri",
+		Inputs: []Operand{samples}, Outputs: []Operand{{"x", Product}}, Accepts: covarianceOptions | RCond,
+		cubic: 1, square: 1, family: gramAndSweep, build: covInv,
+	}
 	Eigh = &Operation{
 		Name: "eigh", Summary: "Compute eigenvalues and eigenvectors of Hermitian matrices", LAPACK: "heev",
 		Inputs: []Operand{inA}, Outputs: []Operand{realValues, vectors}, Accepts: Upper, Hermitian: true,
@@ -132,6 +163,7 @@ var (
 // All lists the operations in the order of the documentation.
 var All = []*Operation{
 	Inv, Solve, LU, LUSolve, Det, SLogDet, Chol, CholSolve, CholInv, SPDSolve, SPDInv, TriSolve,
+	MatMul, MatMulAdd, Cov, CovInv,
 	Eigh, EigValsH, GenEigh, GenEigValsH, Eig, EigVals, Schur, SVD, SVDVals,
 }
 

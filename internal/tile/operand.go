@@ -12,12 +12,14 @@ const (
 	// WorkBuffer, whose stride is ir.Program.WorkBytes, is scratch memory for the items of whole blocks.
 	WorkBuffer = MaxOperands + 2
 
-	// ColumnsParam is the number of right-hand sides.
+	// ColumnsParam is the number of right-hand sides, or the length of a Series.
 	ColumnsParam = 2 * MaxOperands
 	// TagParam is added to a matrix's index in a log record.
 	TagParam = ColumnsParam + 1
 	// CapacityParam is the number of records that the log has room for.
 	CapacityParam = ColumnsParam + 2
+	// CoefficientsParam is the first of four that hold the bits of reals.
+	CoefficientsParam = ColumnsParam + 3
 )
 
 // Report is the way in which a kernel tells of flagged matrices.

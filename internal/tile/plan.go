@@ -14,6 +14,8 @@ type Target struct {
 	Registers int
 	// SharedBytes is the most shared memory that a GPU gives a block. Zero stands for what every GPU gives.
 	SharedBytes int
+	// TensorCores says that a GPU has ir.TileProduct.
+	TensorCores bool
 }
 
 // IsGPU reports whether lanes are threads that can cooperate on a matrix.
@@ -41,6 +43,11 @@ type Plan struct {
 	Stage bool
 	// Shared sends rows to other lanes through shared memory, in place of shuffles.
 	Shared bool
+	// Depth is how many columns of a Series a sum copies at a time: to private memory for a panel, and to shared memory
+	// for a grid. Without it, a grid reads them where they lie.
+	Depth int
+	// Tensor has a grid sum products on tensor cores.
+	Tensor bool
 	// Pair lets a CPU work on two vectors of matrices at once, which hides latency in tiny kernels.
 	Pair bool
 	// Registers, unless 0, caps the registers of a GPU lane, so that more blocks run at once.
@@ -64,6 +71,10 @@ func (p Plan) check(t Target) error {
 		fault = "only a grid of several subgroups can park columns"
 	case p.Shared && p.Rows == 1:
 		fault = "one lane has nothing to share"
+	case p.Depth < 0 || p.Depth%tileCols != 0 || p.Depth > 0 && p.Panel == 0 && !t.IsGPU():
+		fault = "the depth must be a multiple of 4, and on a CPU needs a panel"
+	case p.Tensor && (!t.TensorCores || p.Depth == 0 || p.Rows < tileRows || p.Cols < tileCols):
+		fault = "tensor needs a GPU with float64 tensor cores, a depth, and a grid of at least 8x4"
 	default:
 		return nil
 	}

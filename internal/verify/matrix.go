@@ -151,7 +151,7 @@ func (m Matrix) SwapRows(i, k int) {
 
 // IsFinite reports whether no part of any element is infinite or NaN.
 func (m Matrix) IsFinite() bool {
-	return !slices.ContainsFunc(m.Data, func(z complex128) bool { return math.IsNaN(real(z)*0 + imag(z)*0) })
+	return !slices.ContainsFunc(m.Data, func(z complex128) bool { return !isFinite(z) })
 }
 
 // Ldexp returns z·2^exp.

@@ -27,6 +27,9 @@ const Threshold = 30
 //
 // spectralRatio has those of the Spectral operations. Each allows for the coarser rounding of subnormal outputs.
 func Residual(o *op.Operation, t array.DType, opts op.Options, inputs, outputs []Matrix) float64 {
+	if o.IsProduct() {
+		return ProductResidual(o, t, opts, op.Coefficients{}, inputs, outputs)
+	}
 	inputs = slices.Clone(inputs)
 	for i := range inputs {
 		if i == 0 || o.Hermitian {
@@ -85,12 +88,7 @@ func eliminationRatio(o *op.Operation, t array.DType, opts op.Options, in, out [
 		return solutionRatio(l, luProduct(a, in[1]), in[2], x)
 	case op.TriSolve:
 		b := in[1]
-		if opts.Has(op.Conjugate) {
-			a = a.Conj()
-		}
-		if opts.Has(op.Transpose) {
-			a = a.Transposed()
-		}
+		a = oriented(a, opts, op.Transpose, op.Conjugate)
 		if opts.Has(op.Right) {
 			a, b, x = a.Transposed(), b.Transposed(), x.Transposed()
 		}

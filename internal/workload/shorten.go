@@ -40,5 +40,5 @@ func (w *Workload) first(count int) *Workload {
 		}
 		return parts
 	}
-	return &Workload{Inputs: cut(w.Inputs), Outputs: cut(w.Outputs), op: w.op, pool: w.pool}
+	return &Workload{Inputs: cut(w.Inputs), Outputs: cut(w.Outputs), Options: w.Options, op: w.op, pool: w.pool}
 }

@@ -20,6 +20,8 @@ var Copy = &op.Operation{Name: "copy", Inputs: op.Inv.Inputs, Outputs: op.Inv.Ou
 // Workload is the operands of a call with one right-hand side, on any device.
 type Workload struct {
 	Inputs, Outputs []*engine.Array
+	// Options are those of the call, for Check. They must not change what its operands look like.
+	Options op.Options
 
 	op *op.Operation
 	// pool holds the inputs of the first few matrices, which the rest repeat.
@@ -86,7 +88,11 @@ func (w *Workload) fill(ctx context.Context) error {
 // what the libraries that it is compared with get: normal entries, and for eigh on a GPU G·Gᴴ + n·I.
 func (w *Workload) problem(g *verify.Generator) []verify.Matrix {
 	m, n := w.shape().Rows, w.shape().Cols
-	inputs := g.Inputs(w.op, 0, op.Size{M: m, N: n, Sides: 1})
+	size := op.Size{M: m, N: n, Sides: 1}
+	if w.op.IsProduct() {
+		size.Sides = w.Outputs[0].Shape().Cols
+	}
+	inputs := g.Inputs(w.op, 0, size)
 	if w.op.Hermitian && w.Inputs[0].GPU() != nil {
 		root := g.Normal(n, n)
 		a := root.Mul(root.Adjoint())
@@ -135,16 +141,16 @@ func (w *Workload) Check(ctx context.Context) error {
 			data, start := fetched.Host()
 			outputs[j] = verify.Load(data[start:], out.DType(), 0, fetched.Layout(), 0)
 		}
-		return judge(w.op, w.dtype(), k, inputs, outputs)
+		return judge(w.op, w.dtype(), w.Options, k, inputs, outputs)
 	})
 }
 
-func judge(o *op.Operation, t array.DType, k int, inputs, outputs []verify.Matrix) error {
+func judge(o *op.Operation, t array.DType, opts op.Options, k int, inputs, outputs []verify.Matrix) error {
 	if o == Copy {
 		if !slices.Equal(inputs[0].Data, outputs[0].Data) {
 			return fmt.Errorf("wrong result: matrix %d was not copied", k)
 		}
-	} else if residual := verify.Residual(o, t, 0, inputs, outputs); residual >= verify.Threshold {
+	} else if residual := verify.Residual(o, t, opts, inputs, outputs); residual >= verify.Threshold {
 		return fmt.Errorf("wrong result: matrix %d has a scaled residual of %.3g", k, residual)
 	}
 	return nil

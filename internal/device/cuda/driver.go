@@ -29,8 +29,9 @@ type Properties struct {
 	DriverVersion   int // the CUDA version that the driver supports: 12040 is 12.4
 }
 
-// HasTensorCores reports whether the GPU has ir.TileProduct.
-func (p Properties) HasTensorCores() bool { return p.SM >= ptx.TileProductSM }
+// HasTensorCores reports whether the GPU has ir.TileProduct, and gains by it. Those with few float64
+// units take the instruction, but are no faster with it.
+func (p Properties) HasTensorCores() bool { return p.SM >= ptx.TileProductSM && p.Float64Ratio <= 2 }
 
 // Check returns an error if a program needs more than the GPU has.
 func (p Properties) Check(program *ir.Program) error {

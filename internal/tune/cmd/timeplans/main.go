@@ -48,7 +48,7 @@ func main() {
 		for t := range strings.SplitSeq(*dtypes, ",") {
 			var cells []tune.Cell
 			for size := range strings.SplitSeq(*sizes, ",") {
-				cells = append(cells, tune.Cell{Op: o, DType: must(array.ParseFloat(t)), Size: parseSize(size)})
+				cells = append(cells, tune.Cell{Op: o, DType: must(array.ParseFloat(t)), Size: parseSize(o, size)})
 			}
 			compile(context.Background(), d, cells)
 			for _, c := range cells {
@@ -58,13 +58,14 @@ func main() {
 	}
 }
 
-// parseSize parses an order, or rows and columns such as 64x8.
-func parseSize(text string) op.Size {
+// parseSize parses an order, or rows and columns such as 64x8. The columns of a product are its inner length.
+func parseSize(o *op.Operation, text string) op.Size {
 	rows, cols, found := strings.Cut(text, "x")
-	if !found {
-		cols = rows
+	size := o.UsualSize(must(strconv.Atoi(rows)))
+	if found {
+		size.N = must(strconv.Atoi(cols))
 	}
-	return op.Size{M: must(strconv.Atoi(rows)), N: must(strconv.Atoi(cols)), Sides: 1}
+	return size
 }
 
 // compile compiles all plans of the cells on all cores. Their errors show when they are timed.
@@ -95,8 +96,12 @@ func timeCell(ctx context.Context, s *engine.Stream, c tune.Cell) {
 			log.Printf("%s %v %dx%d %v: %v", c.Op.Name, c.DType, c.M, c.N, plan, err)
 			continue
 		}
+		cols := c.N
+		if c.Size == c.Op.UsualSize(c.M) {
+			cols = c.M // so that it goes by its order
+		}
 		fmt.Println(tune.Row{
-			Processor: op.Processor(d.Target()), Op: c.Op.Name, DType: c.DType.String(), M: c.M, N: c.N, Plan: plan.String(),
+			Processor: op.Processor(d.Target()), Op: c.Op.Name, DType: c.DType.String(), M: c.M, N: cols, Plan: plan.String(),
 			Nanoseconds: timing.Nanoseconds, Registers: timing.Registers, Spills: timing.SpillBytes,
 			CompileSeconds: timing.CompileTime.Seconds(),
 		})

@@ -1,0 +1,30 @@
+package filejob
+
+import (
+	"fmt"
+
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/engine"
+	"github.com/manymat/manymat/internal/matfile"
+)
+
+// measureProduct is measure for a product or a covariance. As in NumPy, a B of one axis is a vector.
+func measureProduct(r Request, sources []*matfile.Source) (geometry, error) {
+	g := geometry{options: r.Options, vector: len(sources) > 1 && len(sources[1].Shape) == 1}
+	var factors [2]array.Shape
+	for i, s := range sources[:min(len(sources), len(factors))] {
+		switch axes := len(s.Shape); {
+		case i == 1 && g.vector:
+			factors[i] = array.Shape{Rows: 1, Cols: 1}
+		case axes < 2:
+			return g, fmt.Errorf("%s has shape %v, but %s needs matrices: (m, n) or (..., m, n)", s.Name, s.Shape, r.Op.PublicName())
+		default:
+			factors[i] = array.Shape{Rows: s.Shape[axes-2], Cols: s.Shape[axes-1]}
+		}
+	}
+	g.size = r.Op.ProductSize(r.Options, factors[0], factors[1])
+	if err := engine.CheckProduct(r.Op, workingType(r, sources), r.Options, r.Coefficients, g.size); err != nil {
+		return g, err
+	}
+	return g.join(r, sources)
+}
