@@ -18,7 +18,7 @@ const module = "github.com/manymat/manymat"
 // layers lists the folders from the top down, each with all that is inside it. A package may import
 // only from its own layer and those below. Tests may import anything.
 var layers = [][]string{
-	{"cmd"},
+	{"cmd", "examples"},
 	{"bindings"},
 	{"internal/bench", "internal/tune", "internal/filejob", "internal/listing", "internal/sample", "internal/show"},
 	{"internal/workload"},

@@ -41,7 +41,7 @@ func traitsOf(p tile.Plan) []string {
 	}
 	return []string{
 		fmt.Sprint(grid, " shared ", p.Shared), fmt.Sprint(grid, " stage ", p.Stage), fmt.Sprint(grid, " unroll ", p.Unroll),
-		fmt.Sprint(grid, " memory ", p.Memory), fmt.Sprint("panel ", p.Panel > 0), fmt.Sprint(grid, " depth ", p.Depth > 0), fmt.Sprint("tensor ", p.Tensor),
+		fmt.Sprint(grid, " memory ", p.Memory), fmt.Sprint("panel ", p.Panel > 0), fmt.Sprint(grid, " depth ", p.Depth > 0),
 	}
 }
 

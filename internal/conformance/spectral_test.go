@@ -65,7 +65,7 @@ func TestSpectralJudgeRejectsWrongAnswers(t *testing.T) {
 		{op.SVD, array.F64, "normal", times(-1, 0, 2), "want a positive number"},
 		{op.SVD, array.F64, "clustered near 1, diagonal", swap(1, 0, 1), "out of order"},
 	} {
-		p := problem{c.op, c.dtype, n, n, 0, c.op.Accepts}
+		p := problem{op: c.op, dtype: c.dtype, m: n, n: n, opts: c.op.Accepts}
 		samples := spectral{}.samples(p)
 		s := samples[slices.IndexFunc(samples, func(s *sample) bool { return s.name == c.sample })]
 		answers, _, err := call{p, storage{layout: rowMajor}, nativeCPU(), nil}.run(t.Context(), []*sample{s})
@@ -84,7 +84,7 @@ func TestSpectralJudgeRejectsWrongAnswers(t *testing.T) {
 
 // roomyCase returns a case whose arrays take more than the 48 KiB of shared memory that every GPU has.
 func roomyCase(o *op.Operation) testCase {
-	return testCase{problem: problem{o, array.C128, 40, 40, 0, o.Accepts}, storage: storage{layout: rowMajor}}
+	return testCase{problem: problem{op: o, dtype: array.C128, m: 40, n: 40, opts: o.Accepts}, storage: storage{layout: rowMajor}}
 }
 
 // TestLittleSharedMemory sends the matrices to the workspace.
