@@ -20,7 +20,7 @@ const module = "github.com/manymat/manymat"
 var layers = [][]string{
 	{"cmd", "examples"},
 	{"bindings"},
-	{"internal/bench", "internal/tune", "internal/filejob", "internal/listing", "internal/sample", "internal/show"},
+	{"internal/bench", "internal/tune", "internal/filejob", "internal/listing", "internal/sample", "internal/show", "internal/export"},
 	{"internal/workload"},
 	{"sweep"},
 	{"matfile", "internal/matfile"},

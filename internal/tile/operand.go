@@ -35,6 +35,8 @@ const (
 	Log
 	// LogAndStatus is Log, and also stores every matrix's status.Code in StatusBuffer.
 	LogAndStatus
+	// Return is Mark without LogBuffer, and all lanes of a matrix store its word. It is for exported functions.
+	Return
 )
 
 // Packing says how much of an operand's strides is a constant of the kernel. A line is a row, or a

@@ -122,10 +122,13 @@ func (k *Kernel) report() {
 		word := k.statusWord()
 		code := word.with(ir.And, 1<<status.CodeBits-1)
 		flagged := k.Int(0).Less(word)
-		if k.Report == Mark {
+		switch k.Report {
+		case Mark:
 			storeStatus(own, leader, word)
 			storeStatus(ir.Address{Buffer: LogBuffer}, k.Bool(true), k.Int(1))
-		} else {
+		case Return:
+			storeStatus(own, k.isLive(), word)
+		default:
 			k.log(leader.And(flagged), word)
 		}
 		if k.Report == LogAndStatus {

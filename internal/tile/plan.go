@@ -16,6 +16,8 @@ type Target struct {
 	SharedBytes int
 	// TensorCores says that a GPU has ir.TileProduct.
 	TensorCores bool
+	// Lanes, unless 0, is the size of a GPU's block wherever a matrix needs no more: 1, or whole subgroups.
+	Lanes int
 }
 
 // IsGPU reports whether lanes are threads that can cooperate on a matrix.
