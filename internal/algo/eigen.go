@@ -43,8 +43,8 @@ func Eigen(k *tile.Kernel, a tile.Array, right, left bool) (s Spectrum) {
 	vectors := func(f schurForm, order ordering, left bool) tile.Columns {
 		x := f.eigenvectors()
 		b.unscale(f.z, left)
-		x, _ = orient(k, order.columns(x), k.DType.Complex(), n, n, makeUnit)
-		return x
+		x, _ = orient(k, x, k.DType.Complex(), n, n, makeUnit)
+		return order.columns(x)
 	}
 	if left {
 		s.Left = vectors(f.adjoint(), func(j tile.Index) tile.Index { return k.Mirror(order(j), n) }, true)

@@ -14,7 +14,8 @@ func HermitianEigen(k *tile.Kernel, a tile.Array, vectors bool) (s Spectrum) {
 	mirror(k, a)
 	values, order := diagonalize(k, a, normalize(k, a, workingExponent(k), k.CheckInputNumber), vectors)
 	if s.Values = values; vectors {
-		s.Right, _ = orient(k, order.columns(a.Columns()), k.DType, a.Rows, a.Rows, hasUnit)
+		x, _ := orient(k, a.Columns(), k.DType, a.Rows, a.Rows, hasUnit)
+		s.Right = order.columns(x)
 	}
 	return s
 }

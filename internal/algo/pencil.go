@@ -21,7 +21,8 @@ func PencilEigen(k *tile.Kernel, a, b tile.Array, vectors bool) (s Spectrum) {
 		l.backward().solve(a.T().Reversed().T(), tile.Scalar.Conj)
 		scale := restore(k, k.Int(0).Sub(ofB).Half())
 		transform(k, a, func(_, _ tile.Index, x tile.Scalar) tile.Scalar { return scale(x) })
-		s.Right, _ = orient(k, order.columns(a.Columns()), k.DType, a.Rows, a.Rows, keepAny)
+		x, _ := orient(k, a.Columns(), k.DType, a.Rows, a.Rows, keepAny)
+		s.Right = order.columns(x)
 	}
 	return s
 }

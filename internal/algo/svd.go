@@ -40,11 +40,11 @@ func SVD(k *tile.Kernel, a tile.Array, vectors bool) (s Spectrum) {
 	if wide {
 		u, v = v, u
 	}
-	left, phase := orient(k, order.columns(u.vectors.Columns()), k.DType, u.vectors.Rows, n, hasUnit)
-	s.Left, s.Right = left, func(j tile.Index) func(tile.Index) tile.Scalar {
-		column, factor := v.vectors.Column(order(j)), withSignOf(k, b.d.At(order(j)), phase(j).Conj())
-		return func(i tile.Index) tile.Scalar { return column.At(i).Mul(factor) }
-	}
+	left, phase := orient(k, u.vectors.Columns(), k.DType, u.vectors.Rows, n, hasUnit)
+	s.Left, s.Right = order.columns(left), order.columns(func(j tile.Index) func(tile.Index) tile.Scalar {
+		factor := withSignOf(k, b.d.At(j), phase(j).Conj())
+		return func(i tile.Index) tile.Scalar { return v.vectors.At(i, j).Mul(factor) }
+	})
 	return s
 }
 
