@@ -58,6 +58,9 @@ func (s Spec) words(rows, cols int) int {
 	return slots * s.DType.Size() / 4
 }
 
+// A lane holds up to mostWords of a matrix without spilling. More than mostLanes bring no more registers.
+const mostWords, mostLanes = 200, 256
+
 // mostCode is the codeSize that NVIDIA's compiler gets through in one to two seconds.
 const mostCode = 10000
 
@@ -73,7 +76,7 @@ func (s Spec) codeSize(p tile.Plan) int {
 
 // gpuGrids returns the smallest grids that hold the matrix: few lanes have the least to exchange.
 func (s Spec) gpuGrids() []tile.Plan {
-	const mostWords, mostGrids, mostLanes = 200, 6, 256
+	const mostGrids = 6
 	var grids []tile.Plan
 	for rows := 1; rows <= 32 && rows < 2*s.N; rows *= 2 {
 		for cols := 1; cols <= rows && rows*cols <= mostLanes; cols *= 2 {
@@ -84,9 +87,8 @@ func (s Spec) gpuGrids() []tile.Plan {
 			}
 			p := tile.Plan{Rows: rows, Cols: cols, Stage: true}
 			fits := s.words(rows, cols) <= mostWords && s.N <= 32*cols && (s.isTriangular() || s.codeSize(p) <= mostCode)
-			// The largest grids spill what does not fit. That compiles slowly, but for a square one.
-			lastResort := rows*cols == mostLanes && (rows == cols || s.words(rows, cols) <= mostWords+20)
-			if shaped && (fits || lastResort) {
+			// The largest grids spill or park what does not fit.
+			if shaped && (fits || rows*cols == mostLanes) {
 				grids = append(grids, p)
 			}
 		}
@@ -110,6 +112,11 @@ func (s Spec) gpuCandidates() []tile.Plan {
 		if words := s.words(p.Rows, p.Cols); p.Rows*p.Cols >= 128 && words > 72 && words <= 104 {
 			p.Registers = 128
 			plans = append(plans, p)
+		} else if words > mostWords-10 && p.Rows*p.Cols == mostLanes {
+			// Staging needs registers that are not there, and large elements coalesce well enough.
+			for p.Stage = false; p.Parked <= 3; p.Parked += 3 {
+				plans = append(plans, p)
+			}
 		}
 	}
 	for _, p := range s.gpuGrids() {

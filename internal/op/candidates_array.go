@@ -14,14 +14,13 @@ func (s Spec) reals() int { return s.M * s.N * s.DType.Size() / s.DType.Real().S
 
 // fitsRegisters reports whether one lane can keep the matrices, in code that compiles quickly.
 func (s Spec) fitsRegisters() bool {
-	switch s.Op.family {
-	case generalVectors:
-		return s.reals() <= 25 || s.N <= 4
-	case generalValues, singularVectors:
-		return s.reals() <= 50
-	default:
+	switch f := s.Op.family; {
+	case s.Options.Has(Left):
+		return s.N <= 4
+	case f == hermitianVectors && len(s.Op.Inputs) == 1, f == hermitianValues, f == singularValuesOnly:
 		return s.reals() <= 72
 	}
+	return s.reals() <= 50
 }
 
 func (s Spec) cpuArrayCandidates() (plans []tile.Plan) {
@@ -58,7 +57,10 @@ func (s Spec) gpuArrayCandidates() (plans []tile.Plan) {
 			p.Strip = 8
 		}
 		plans = append(plans, p)
-		if side <= 8 && lanes < side && s.Op.family != generalVectors {
+		if side > 64 && lanes == side && !twoMatrices {
+			p.Strip = 16
+			plans = append(plans, p)
+		} else if side <= 8 && lanes < side && s.Op.family != generalVectors {
 			p.Unroll = true
 			plans = append(plans, p)
 		} else if twoMatrices && lanes >= 16 && 2*lanes >= side {

@@ -86,6 +86,7 @@ func (s Spec) Plan(t tile.Target) tile.Plan {
 	for _, row := range planRows(s.planKey(t)) {
 		switch plan := row.plan; {
 		case row.order*row.order < s.M*s.N:
+		case s.Op.Iterative() && !plan.Memory && !s.fitsRegisters():
 		case s.Op.Iterative() || s.weight(plan) == 1:
 			return plan
 		case t.IsGPU():
@@ -117,10 +118,10 @@ func (s Spec) weight(p tile.Plan) float64 {
 // lightened spreads the matrix over more lanes until a heavy kernel compiles quickly and has
 // registers for its right-hand sides.
 func (s Spec) lightened(p tile.Plan) tile.Plan {
-	const mostWords, wholeFile = 110, 256 // lanes, from which on more of them bring no more registers
-	p.Unroll, p.Registers = false, 0
+	const fewWords = 110
+	p.Unroll, p.Registers, p.Parked = false, 0, 0
 	for lanes := p.Rows * p.Cols; lanes < ir.MaxLanes; lanes *= 2 {
-		roomy := lanes >= wholeFile || s.words(p.Rows, p.Cols) <= mostWords
+		roomy := lanes >= mostLanes || s.words(p.Rows, p.Cols) <= fewWords
 		if roomy && s.weight(p)*float64(s.codeSize(p)) <= 0.75*mostCode {
 			break
 		}

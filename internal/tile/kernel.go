@@ -125,7 +125,7 @@ func newKernel(c Config, stageBytes int) *Kernel {
 // Left alone, NVIDIA's compiler then gives up on them and spills nearly everything, to fit more blocks.
 func (k *Kernel) registerLimit() int {
 	const fileWords = 1 << 16 // of a multiprocessor
-	crowded := k.lanes >= 512 || k.Target.IsGPU() && k.N*k.N*k.DType.Size()/4 > fileWords*49/64
+	crowded := k.lanes >= 512 || k.Target.IsGPU() && k.N*k.N*k.DType.Size()/4 > fileWords/2
 	if k.Plan.Registers == 0 && crowded && !k.Plan.Memory {
 		return fileWords / k.lanes
 	}
