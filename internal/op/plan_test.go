@@ -36,11 +36,7 @@ func newProblem(o *op.Operation, t array.DType, opts op.Options, n, rhs int, col
 	} else if o.IsProduct() {
 		p.size.N += 5 * (rhs - 1)
 	}
-	operands := len(o.Inputs) + len(o.Outputs)
-	if opts.Has(op.RCond) {
-		operands++
-	}
-	for i := range operands {
+	for i := range o.Operands(opts) {
 		rows, cols := o.Operand(i).Form.Dims(p.size, opts)
 		l := array.RowMajor(array.Shape{Count: count, Rows: rows, Cols: cols})
 		if columnMajor {
@@ -82,7 +78,8 @@ func (p problem) run(target tile.Target, plan tile.Plan) ([]byte, error) {
 		}
 	}
 	memory[tile.StatusBuffer], memory[tile.LogBuffer] = make([]byte, 4*args.Count), make([]byte, 8)
-	args.Buffers[tile.StatusBuffer].Stride = 4
+	memory[tile.WorkBuffer] = make([]byte, (int(args.Count)+program.Items)*program.WorkBytes)
+	args.Buffers[tile.StatusBuffer].Stride, args.Buffers[tile.WorkBuffer].Stride = 4, int64(program.WorkBytes)
 	if err := interp.Compile(program, true).Run(&args, &memory); err != nil {
 		return nil, err
 	}
@@ -115,9 +112,12 @@ func TestPlansAgree(t *testing.T) {
 				var want []byte
 				for _, target := range []tile.Target{avx2, gpu} {
 					for i, plan := range p.bind(target, new(ir.Args)).Candidates(target) {
-						plan.Unroll = plan.Unroll != ((turn+i)%4 == 0)
+						plan.Unroll = plan.Unroll != ((turn+i)%4 == 0 && (!plan.Memory || n < 10))
 						plan.Stage = plan.Stage && (turn+i)%3 != 0
-						plan.Shared = plan.Rows > 1 && plan.Shared != (turn%2 == 0)
+						plan.Shared = plan.Rows > 1 && !plan.Memory && plan.Shared != (turn%2 == 0)
+						if plan.Rows*plan.Cols > ir.SubgroupSize {
+							plan.Parked = (turn + i) % 3
+						}
 						got, err := p.run(target, plan)
 						if want == nil {
 							want = got

@@ -76,7 +76,7 @@ func TestImpossiblePlansAreRefused(t *testing.T) {
 
 // TestCrowdedKernelsClaimAllRegisters covers the orders at which c128 outgrows the register file.
 func TestCrowdedKernelsClaimAllRegisters(t *testing.T) {
-	for n, want := range map[int]int{112: 0, 113: 256, 128: 256} {
+	for n, want := range map[int]int{90: 0, 91: 256, 128: 256} {
 		p, err := op.Spec{Op: op.Inv, DType: array.C128, Size: op.Order(n, 0), Report: tile.Log}.Generate(gpu, tile.Plan{Rows: 16, Cols: 16})
 		if err != nil {
 			t.Fatal(err)
