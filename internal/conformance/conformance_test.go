@@ -38,7 +38,7 @@ func (s share) of(cases []testCase) []testCase {
 func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
 	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{5, 5, 13, 127}, share{1, 3, 3, 5}}}
 	for _, backend := range cpu.Available() {
-		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 5, 5}, share{1, 1, 3, 3}}
+		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 7, 13}, share{1, 1, 3, 3}}
 		if backend == cpu.Interp {
 			d.elimination, d.spectral, d.products = share{3, 3, 7, 19}, share{11, 11, 29, 199}, share{5, 5, 7, 19}
 		}
