@@ -54,6 +54,14 @@ func (f *function) work(start, end int) float64 {
 	return work
 }
 
+// isWorthEntering reports whether a loop should prefetch in every turn: if a turn's share is a line, or if
+// it is a good part of one and the whole loop's share would be too long a burst.
+func (p *prefetcher) isWorthEntering(r *region) bool {
+	const longBurst = 8 * lineBytes
+	turn := p.rate * p.work(r.start+1, r.end)
+	return r.turns > 1 && (turn >= lineBytes || turn >= lineBytes/4 && turn*r.turns > longBurst)
+}
+
 // spread copies the code between two positions of one region, adding its share of prefetches.
 func (p *prefetcher) spread(start, end int) {
 	due, done := 0.0, 0 // bytes past the cursor
@@ -70,7 +78,7 @@ func (p *prefetcher) spread(start, end int) {
 		in, next := &p.code[pos], pos+1
 		if in.op == enter {
 			r := p.regions[in.imm]
-			if next = r.end + 1; r.turns > 1 && p.rate*p.work(r.start+1, r.end) >= lineBytes {
+			if next = r.end + 1; p.isWorthEntering(r) {
 				advance()
 				p.out = append(p.out, *in)
 				p.spread(r.start+1, r.end)
