@@ -10,8 +10,10 @@ import (
 // are valid.
 func (s Spec) Candidates(t tile.Target) []tile.Plan {
 	switch {
+	case s.Op.IsProduct() && t.IsGPU():
+		return s.gpuProductCandidates(t)
 	case s.Op.IsProduct():
-		return s.productCandidates(t)
+		return s.cpuProductCandidates(t)
 	case s.Op.Iterative() && t.IsGPU():
 		return s.gpuArrayCandidates()
 	case s.Op.Iterative():

@@ -34,27 +34,25 @@ func (s Spec) productPlan(t tile.Target) tile.Plan {
 	return p
 }
 
-func (s Spec) productCandidates(t tile.Target) []tile.Plan {
-	if t.IsGPU() {
-		return s.gpuProductCandidates(t)
-	}
-	var plans []tile.Plan
-	n, single := s.order(), tile.Plan{Rows: 1, Cols: 1}
+func (s Spec) cpuProductCandidates(t tile.Target) (plans []tile.Plan) {
+	n, depths := s.order(), []int{32, 128}
 	if n <= 8 {
-		plans = append(plans, single)
+		plans = append(plans, tile.Plan{Rows: 1, Cols: 1})
 	}
 	if n <= 4 {
 		plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Pair: true})
 	}
-	// A tile's sums, one row of its terms and one more must fit in the registers.
+	if n <= 16 {
+		depths = []int{64}
+	}
+	// A tile's sums, the terms for one of its rows and one more must fit in the registers.
 	room := t.Registers * s.DType.Real().Size() / s.DType.Size()
 	for _, width := range []int{2, 3, 4, 6} {
-		p := single
-		if p.Panel, p.Strip = width, min((room-1)/width-1, 4); p.Strip*width < room/2 && width > 2 || p.Strip < 2 {
-			continue
-		}
-		for _, p.Depth = range []int{32, 128} {
-			plans = append(plans, p)
+		height := min((room-1)/width-1, 4)
+		for _, depth := range depths {
+			if height >= 2 && width <= max(n, 2) {
+				plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Panel: width, Strip: height, Depth: depth})
+			}
 		}
 	}
 	return plans
@@ -63,14 +61,14 @@ func (s Spec) productCandidates(t tile.Target) []tile.Plan {
 // productGrids returns the smallest grids whose lanes have room for their sums, and for their part of a slab
 // of the given depth.
 func (s Spec) productGrids(depth int) (grids []tile.Plan) {
-	const mostGrids, mostSlabWords, wholeFile = 3, 64, 256
+	const mostGrids, mostSlabWords, wholeFile = 4, 32, 256
 	n, mostLanes := s.order(), 2*wholeFile
 	if s.Op == CovInv {
 		mostLanes = wholeFile // as for spdinv
 	}
 	held, slabWords := Spec{Op: s.Op, DType: s.DType, Size: Order(n, 0)}, n*depth*s.DType.Size()/4
 	if !s.Op.IsCovariance() {
-		slabWords = 2 * n * min(n, depth) * s.DType.Size() / 4
+		slabWords = n * min(n, depth) * s.DType.Size() / 4
 	}
 	for p := (tile.Plan{Rows: 1, Cols: 1}); p.Rows*p.Cols <= mostLanes && len(grids) < mostGrids; {
 		lanes, mostWords := p.Rows*p.Cols, 136
@@ -91,19 +89,19 @@ func (s Spec) productGrids(depth int) (grids []tile.Plan) {
 
 func (s Spec) gpuProductCandidates(t tile.Target) (plans []tile.Plan) {
 	const tiny, small = 8, 16
-	n := s.order()
-	// A slab's rows are half a cache line or a whole one.
-	depths := []int{max(64/s.DType.Size(), 8), max(128/s.DType.Size(), 16)}
-	if !s.Op.IsCovariance() && n <= depths[0] || s.Op == CovInv {
-		depths = []int{small}
+	n, depths := s.order(), []int{16, 32}
+	if !s.Op.IsCovariance() && n <= small {
+		depths = depths[:1]
+	} else if s.DType == array.C128 {
+		depths = []int{8, 16}
 	}
 	for _, p := range s.productGrids(depths[0]) {
 		if n <= tiny && !s.Op.IsCovariance() {
 			plans = append(plans, p)
 		}
+		// A triangle is also stored across, and a small matrix fills few cache lines.
+		p.Stage = s.Op.IsCovariance() || n < small
 		for _, p.Depth = range depths {
-			// A triangle is also stored across, and a small matrix fills few cache lines.
-			p.Stage = s.Op.IsCovariance() || n < small
 			tensor := p
 			if tensor.Tensor = s.usesTensorCores(t) && p.Rows >= 8; tensor.Tensor {
 				plans = append(plans, tensor)
