@@ -125,11 +125,7 @@ func (s Spec) lightened(p tile.Plan) tile.Plan {
 		if roomy && s.weight(p)*float64(s.codeSize(p)) <= 0.75*mostCode {
 			break
 		}
-		if p.Cols < p.Rows {
-			p.Cols *= 2
-		} else {
-			p.Rows *= 2
-		}
+		p = widened(p)
 	}
 	return p
 }

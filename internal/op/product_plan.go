@@ -16,20 +16,20 @@ func (s Spec) order() int {
 }
 
 func (s Spec) usesTensorCores(t tile.Target) bool {
-	return t.TensorCores && s.DType.Real() == array.F64 && !s.Options.Has(Reproducible) && s.Op != CovInv
+	return t.TensorCores && s.DType.Real() == array.F64 && !s.Options.Has(Reproducible) && s.Op.IsProduct() && s.Op != CovInv
 }
 
 // productPlan adapts the table's plan, which was timed with square factors or a few samples a variable.
 func (s Spec) productPlan(t tile.Target) tile.Plan {
 	rows := planRows(s.planKey(t))
 	i := slices.IndexFunc(rows, func(row planRow) bool { return row.order >= s.order() })
-	if i < 0 {
-		return s.Candidates(t)[0]
-	}
 	p := rows[i].plan
 	p.Tensor = p.Tensor && s.usesTensorCores(t)
-	if s.N == tile.ManyColumns && t.IsGPU() && !s.Op.IsCovariance() {
-		p.Depth = max(p.Depth, 16)
+	if longer := s.N == tile.ManyColumns || s.N > s.order(); longer && t.IsGPU() && !s.Op.IsCovariance() {
+		const depth = 16
+		for p.Depth = max(p.Depth, depth); !s.carries(p, depth); {
+			p = widened(p)
+		}
 	}
 	return p
 }
@@ -58,30 +58,39 @@ func (s Spec) cpuProductCandidates(t tile.Target) (plans []tile.Plan) {
 	return plans
 }
 
-// productGrids returns the smallest grids whose lanes have room for their sums, and for their part of a slab
-// of the given depth.
+// carries reports whether the grid has lanes enough to fetch a slab of the given depth ahead.
+func (s Spec) carries(p tile.Plan, depth int) bool {
+	const mostWords = 32 // of a factor, in a lane
+	if s.N != tile.ManyColumns {
+		depth = min(depth, s.N)
+	}
+	return s.order()*depth*s.DType.Size()/4 <= mostWords*p.Rows*p.Cols
+}
+
+// widened returns the next grid, which has twice the lanes.
+func widened(p tile.Plan) tile.Plan {
+	if p.Cols < p.Rows {
+		p.Cols *= 2
+	} else {
+		p.Rows *= 2
+	}
+	return p
+}
+
+// productGrids returns the smallest grids that have room for the sums, and carry a slab of the given depth.
 func (s Spec) productGrids(depth int) (grids []tile.Plan) {
-	const mostGrids, mostSlabWords, wholeFile = 4, 32, 256
-	n, mostLanes := s.order(), 2*wholeFile
+	const mostGrids, wholeFile = 4, 256
+	held, mostLanes := Spec{Op: s.Op, DType: s.DType, Size: Order(s.order(), 0)}, 2*wholeFile
 	if s.Op == CovInv {
 		mostLanes = wholeFile // as for spdinv
 	}
-	held, slabWords := Spec{Op: s.Op, DType: s.DType, Size: Order(n, 0)}, n*depth*s.DType.Size()/4
-	if !s.Op.IsCovariance() {
-		slabWords = n * min(n, depth) * s.DType.Size() / 4
-	}
-	for p := (tile.Plan{Rows: 1, Cols: 1}); p.Rows*p.Cols <= mostLanes && len(grids) < mostGrids; {
+	for p := (tile.Plan{Rows: 1, Cols: 1}); p.Rows*p.Cols <= mostLanes && len(grids) < mostGrids; p = widened(p) {
 		lanes, mostWords := p.Rows*p.Cols, 136
 		if lanes >= wholeFile {
 			mostWords = 200
 		}
-		if held.words(p.Rows, p.Cols) <= mostWords && slabWords <= mostSlabWords*lanes || lanes == mostLanes {
+		if held.words(p.Rows, p.Cols) <= mostWords && s.carries(p, depth) || lanes == mostLanes {
 			grids = append(grids, p)
-		}
-		if p.Cols < p.Rows {
-			p.Cols *= 2
-		} else {
-			p.Rows *= 2
 		}
 	}
 	return grids
