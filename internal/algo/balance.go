@@ -85,7 +85,7 @@ func (b balancing) exchangeRows(a tile.Array, p, q tile.Index) {
 
 // scale brings the norm of each row of the core near that of its column, for a matrix with the headroom.
 // The norms include the diagonal, since balancing a nearly triangular matrix would spoil its eigenvectors.
-func (b balancing) scale() {
+func (b balancing) scale(wanted tile.Mask) {
 	k, a, n, zero := b.k, b.a, b.a.Rows, b.k.Int(0)
 	limit := k.MaxExponent() - k.Precision() - 2 // leaves the vectors normal
 	huge := k.PowerOfTwo(k.MaxExponent() - headroom/2 + 2)
@@ -104,7 +104,7 @@ func (b balancing) scale() {
 			e = e.Add(total).Max(k.Int(-limit)).Min(k.Int(limit)).Sub(total).Max(k.Int(-limit)).Min(k.Int(limit))
 			up, down := e.Exp2(), zero.Sub(e).Exp2()
 			helps := c.Mul(up).AddMul(r, down).Less(c.Add(r).Mul(k.Real(0.95)))
-			helps = helps.And(b.isCore(i)).And(c.Min(r).Positive()).And(wholeColumn.Mul(up).Max(wholeRow.Mul(down)).Less(huge))
+			helps = helps.And(wanted).And(b.isCore(i)).And(c.Min(r).Positive()).And(wholeColumn.Mul(up).Max(wholeRow.Mul(down)).Less(huge))
 			changes.Set(helps.PickInt(k.Int(1), changes.Get()))
 			k.If(helps, func() {
 				up, down := helps.Pick(up, k.Real(1)), helps.Pick(down, k.Real(1))
@@ -117,6 +117,17 @@ func (b balancing) scale() {
 			})
 		})
 	})
+}
+
+// isStrong reports whether some rows were scaled at least 16 times as much as others.
+func (b balancing) isStrong() tile.Mask {
+	k, first := b.k, b.exponents.At(tile.At(0))
+	least, most := k.NewIntVariable(first), k.NewIntVariable(first)
+	k.Scan(onward(tile.At(1), b.a.Rows), func(i tile.Index) {
+		least.Set(least.Get().Min(b.exponents.At(i)))
+		most.Set(most.Get().Max(b.exponents.At(i)))
+	})
+	return least.Get().Plus(3).Less(most.Get())
 }
 
 func (b balancing) isPermuted() tile.Mask {

@@ -2,18 +2,56 @@ package algo
 
 import "github.com/manymat/manymat/internal/tile"
 
-// Eigen returns the eigenvalues of a general matrix, and the eigenvectors that are wanted, with unit
-// length (LAPACK's geev). Left ones come only with right ones. It destroys a.
+// Eigenvalues returns those of a general matrix (LAPACK's geev). It destroys a.
 //
-// The values ascend by their real parts, and then by the size of their imaginary parts. Those of a real
-// matrix are exactly real, or else adjacent exact conjugates with the positive imaginary part first.
-func Eigen(k *tile.Kernel, a tile.Array, right, left bool) (s Spectrum) {
+// They ascend by their real parts, and then by the size of their imaginary parts. Those of a real matrix
+// are exactly real, or else adjacent exact conjugates with the positive imaginary part first.
+func Eigenvalues(k *tile.Kernel, a tile.Array) func(j tile.Index) tile.Scalar {
+	s, _ := eigen(k, a, k.Bool(true), false, false)
+	return s.Values
+}
+
+// EigenvectorProblem says where Eigenvectors finds a matrix, and where it leaves the answer.
+type EigenvectorProblem struct {
+	// A is the matrix, and Load copies it to an array.
+	A    tile.Columns
+	Load func(tile.Array)
+	N    int
+	Left bool
+	// Store keeps an answer, in place of any earlier one, and returns what it has kept.
+	Store func(Spectrum) Spectrum
+}
+
+// Eigenvectors stores the Eigenvalues, with right eigenvectors of unit length and on request left ones.
+//
+// Undoing the scaling that balances a matrix can magnify the errors of its vectors without bound. So after
+// a strong scaling they are checked, and if they fail, all is done again without it.
+func Eigenvectors(k *tile.Kernel, p EigenvectorProblem) {
+	no, yes := k.Int(0), k.Int(1)
+	again, scaled := k.NewIntVariable(yes), k.NewIntVariable(yes)
+	k.While(func() tile.Mask { return again.Get().Equals(yes) }, func() {
+		a := k.NewArray(p.N, p.N)
+		p.Load(a)
+		s, b := eigen(k, a, scaled.Get().Equals(yes), true, p.Left)
+		strong := b.isStrong()
+		s = p.Store(s)
+		again.Set(no)
+		k.IfRarely(strong, func() {
+			fails := strong.And(s.fails(k, p.A, p.N))
+			again.Set(fails.PickInt(yes, no))
+			scaled.Set(fails.PickInt(no, scaled.Get()))
+		})
+	})
+}
+
+// eigen solves the problem, with the vectors that are wanted. Left ones come only with right ones.
+func eigen(k *tile.Kernel, a tile.Array, scaled tile.Mask, right, left bool) (s Spectrum, b balancing) {
 	n, all := a.Rows, tile.Below(a.Rows)
 	diagonal := k.NewSlice(k.DType, n)
 	assign(k, diagonal, all, a.Diagonal(0).At)
 	e := normalize(k, a, k.MaxExponent()-headroom, k.CheckInputNumber)
-	b := permute(k, a)
-	b.scale()
+	b = permute(k, a)
+	b.scale(scaled)
 	scale := restore(k, e.Add(normalize(k, a, workingExponent(k), func(tile.Scalar) {})))
 	f := triangularize(k, a, right)
 
@@ -36,7 +74,7 @@ func Eigen(k *tile.Kernel, a tile.Array, right, left bool) (s Spectrum) {
 	}
 	order := sorted(k, n, keys...)
 	if s.Values = order.values(values.At); !right {
-		return s
+		return s, b
 	}
 
 	b.unpermute(f.z)
@@ -50,7 +88,7 @@ func Eigen(k *tile.Kernel, a tile.Array, right, left bool) (s Spectrum) {
 		s.Left = vectors(f.adjoint(), func(j tile.Index) tile.Index { return k.Mirror(order(j), n) }, true)
 	}
 	s.Right = vectors(f, order, false)
-	return s
+	return s, b
 }
 
 // Schur returns T and Z with A = Z·T·Zᴴ (LAPACK's gees). It destroys a.

@@ -19,6 +19,8 @@ func assign(k *tile.Kernel, y tile.Slice, s tile.Span, x vector) {
 
 func constant(x tile.Scalar) vector { return func(tile.Index) tile.Scalar { return x } }
 
+func same(x tile.Scalar) tile.Scalar { return x }
+
 // transform replaces each element x of a by f(i, j, x).
 func transform(k *tile.Kernel, a tile.Array, f func(i, j tile.Index, x tile.Scalar) tile.Scalar) {
 	k.Pass(tile.Below(a.Cols), tile.Below(a.Rows), func(j tile.Index) func(tile.Index) {

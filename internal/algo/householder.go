@@ -11,13 +11,7 @@ func householder(k *tile.Kernel, first, squares tile.Scalar) (beta, tau, factor 
 		return re, zero, zero
 	}
 	beta = withSignOf(k, re, squares.AddMul(re, re).ModerateRoot()).Neg()
-	gap := first.Sub(beta)
-	if first.IsComplex() {
-		tau, factor = gap.Mul(beta.ModerateReciprocal()).Neg(), gap.ModerateReciprocal()
-	} else {
-		both := gap.Mul(beta).ModerateReciprocal()
-		tau, factor = gap.Mul(both).Mul(gap).Neg(), beta.Mul(both)
-	}
+	tau, factor = k.Real(1).SubMul(first, beta.ModerateReciprocal()), first.Sub(beta).ModerateReciprocal()
 	reflects := significant(k, squares)
 	return reflects.Pick(beta, re), reflects.Pick(tau, zero), reflects.Pick(factor, zero)
 }

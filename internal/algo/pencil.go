@@ -12,7 +12,6 @@ func PencilEigen(k *tile.Kernel, a, b tile.Array, vectors bool) (s Spectrum) {
 	l := factorMetric(k, b)
 
 	// With B = L·Lᴴ, the eigenvalues are those of L⁻¹·A·L⁻ᴴ, and its eigenvectors are Lᴴ·x.
-	same := func(x tile.Scalar) tile.Scalar { return x }
 	l.solve(a, same)
 	l.solve(a.T(), tile.Scalar.Conj)
 	mirror(k, a)

@@ -78,7 +78,7 @@ func (f schurForm) standardize(j tile.Index) {
 func (f schurForm) adjoint() schurForm {
 	k, n, original := f.k, f.t.Rows, f.values
 	f.t = copyOf(k, f.t.Reversed().T().Reversed(), tile.Scalar.Conj)
-	f.z = copyOf(k, f.z.Reversed(), func(x tile.Scalar) tile.Scalar { return x })
+	f.z = copyOf(k, f.z.Reversed(), same)
 	f.values = k.NewSlice(k.DType.Complex(), n)
 	assign(k, f.values, tile.Below(n), func(i tile.Index) tile.Scalar { return original.At(k.Mirror(i, n)).Conj() })
 	return f

@@ -39,12 +39,23 @@ func eigh(j *job) {
 }
 
 func eig(j *job) {
-	s := algo.Eigen(j.Kernel, j.array(0), len(j.out) > 1, len(j.out) > 2)
-	j.StoreVector(j.out[0], s.Values)
-	for i, vectors := range []tile.Columns{s.Right, s.Left}[:len(j.out)-1] {
-		j.StoreColumns(j.out[1+i], vectors)
-	}
+	left := j.options.Has(Left)
+	algo.Eigenvectors(j.Kernel, algo.EigenvectorProblem{
+		A: j.in[0].Columns(), Load: func(a tile.Array) { a.Load(j.in[0]) }, N: j.N, Left: left,
+		Store: func(s algo.Spectrum) algo.Spectrum {
+			j.StoreVector(j.out[0], s.Values)
+			j.StoreColumns(j.out[1], s.Right)
+			if left {
+				j.StoreColumns(j.out[2], s.Left)
+				s.Left = j.out[2].Columns()
+			}
+			s.Values, s.Right = j.out[0].Columns()(tile.At(0)), j.out[1].Columns()
+			return s
+		},
+	})
 }
+
+func eigVals(j *job) { j.StoreVector(j.out[0], algo.Eigenvalues(j.Kernel, j.array(0))) }
 
 func schur(j *job) {
 	t, z := algo.Schur(j.Kernel, j.array(0))

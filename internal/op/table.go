@@ -141,7 +141,7 @@ var (
 	EigVals = &Operation{
 		Name: "eigvals", Summary: "Compute eigenvalues of general matrices", LAPACK: "geev",
 		Inputs: []Operand{inA}, Outputs: []Operand{complexValues},
-		cubic: 10, family: generalValues, build: eig,
+		cubic: 10, family: generalValues, build: eigVals,
 	}
 	Schur = &Operation{
 		Name: "schur", Summary: "Factor A = Z·T·Zᴴ with unitary Z and (block) triangular T", LAPACK: "gees",

@@ -6,6 +6,13 @@ type Columns func(j Index) func(i Index) Scalar
 // Columns returns the array's own columns.
 func (a Array) Columns() Columns { return func(j Index) func(Index) Scalar { return a.Column(j).At } }
 
+// Columns returns the operand's columns, which are read one element at a time.
+func (o Operand) Columns() Columns {
+	return func(j Index) func(Index) Scalar {
+		return func(i Index) Scalar { return o.k.loadOne(o.dtype, o.place(i, j, o.k.Bool(true))) }
+	}
+}
+
 // Load fills the array with all of an operand of its shape.
 func (a Array) Load(from Operand) {
 	k := a.k

@@ -119,9 +119,10 @@ func (k *Kernel) forgetRecent() {
 	k.arrays.recent, k.arrays.touched = nil, true
 }
 
-// synchronize separates the lanes' accesses to arrays before it from those after it.
+// synchronize separates the lanes' accesses to arrays before it from those after it. Even lanes that have
+// a matrix each need that, since an array may take the place of another matrix's.
 func (k *Kernel) synchronize() {
-	if k.group > 1 && k.arrays.touched {
+	if k.Target.IsGPU() && k.Plan.Memory && k.arrays.touched {
 		k.forgetRecent()
 		k.b.Barrier(k.team())
 		k.arrays.touched = false

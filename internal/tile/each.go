@@ -37,7 +37,7 @@ func (k *Kernel) widened(s Span) Span {
 
 // writesOut reports whether a loop over a widened span is to be unrolled in full.
 func (k *Kernel) writesOut(s Span) bool {
-	return s.from.isConstant() && s.to.isConstant() && (!k.Plan.Memory || k.Plan.Unroll || s.to.off-s.from.off <= 1)
+	return s.from.isConstant() && s.to.isConstant() && ((!k.Plan.Memory || k.Plan.Unroll) && !k.auditing || s.to.off-s.from.off <= 1)
 }
 
 // loop calls body for i = from, from+stride, ..., stopping before to. All of them lie in the span.
@@ -96,7 +96,11 @@ func (k *Kernel) yield() {
 
 // Scan is Each for a short body.
 func (k *Kernel) Scan(s Span, body func(i Index)) {
-	k.runs(s, k.Plan.Strip, false, func(first Index, count int) {
+	width := k.Plan.Strip
+	if k.auditing {
+		width = 1
+	}
+	k.runs(s, width, false, func(first Index, count int) {
 		for t := range count {
 			body(first.Plus(t))
 		}
@@ -134,6 +138,17 @@ func (k *Kernel) Pass(steps, lines Span, step func(j Index) (apply func(i Index)
 			})
 		})
 	})
+}
+
+// Audit returns the largest f(j) for j < n, or 0. It is for rare branches: f may read outputs that have been
+// stored, and its loops stay loops, so that it costs the kernel neither registers nor code.
+func (k *Kernel) Audit(n int, f func(j Index) Scalar) Scalar {
+	largest := k.NewVariable(k.Real(0))
+	k.b.Barrier(k.team())
+	k.auditing = true
+	k.ForAll(Below(n), func(j Index) { largest.Set(f(j).Max(largest.Get())) })
+	k.auditing = false
+	return k.isLive().Pick(k.acrossGroup(largest.Get(), Scalar.Max), k.Real(0))
 }
 
 // split lets the lanes of a matrix go their own ways for a while.

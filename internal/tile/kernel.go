@@ -49,6 +49,7 @@ type Kernel struct {
 	panels     []*panel // the matrices that may hold delayed updates
 	arrays     arrayMemory
 	apart      bool // the lanes of a matrix are doing different work
+	auditing   bool
 	// afterSteps is what is to be done when the next run of steps ends.
 	afterSteps []func()
 	step       int // numbers the calls of a step's body; what a step fetched is stale in the next
