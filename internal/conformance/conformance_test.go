@@ -36,7 +36,7 @@ func (s share) of(cases []testCase) []testCase {
 
 // eachDevice runs a subtest on every CPU back end, the simulated GPU and a real one.
 func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
-	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{5, 5, 13, 127}, share{1, 3, 3, 5}}}
+	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{7, 7, 13, 127}, share{1, 3, 3, 5}}}
 	for _, backend := range cpu.Available() {
 		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 7, 13}, share{1, 1, 3, 3}}
 		if backend == cpu.Interp {
