@@ -45,7 +45,8 @@ func Eig[C Complex, T Scalar](ctx context.Context, a *Batch[T], options ...Optio
 	return (*Batch[C])(out[0]), (*Batch[C])(out[1]), err
 }
 
-// EigVals returns the values of [Eig], bit for bit, without the work for the vectors.
+// EigVals returns the values of [Eig] without the work for the vectors. They have the same bits, unless
+// Eig had to solve a matrix again without scaling it.
 func EigVals[C Complex, T Scalar](ctx context.Context, a *Batch[T], options ...Option) (*Batch[C], error) {
 	out, err := runFor[C](ctx, op.EigVals, 0, a, options)
 	return (*Batch[C])(out[0]), err

@@ -69,6 +69,8 @@ type sample struct {
 
 	// spectrum, unless nil, holds the eigenvalues or singular values in any order. They are well conditioned.
 	spectrum []complex128
+	// mayUnbalance says that eig may have to do without scaling, and so find other values than eigvals.
+	mayUnbalance bool
 }
 
 // sampler makes the samples of a problem.

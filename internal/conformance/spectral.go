@@ -99,7 +99,8 @@ func (t *trial) withoutVectors(o *op.Operation) {
 	c := t.first
 	c.op, c.opts = o, c.opts&^op.Left
 	at := slices.Index(t.first.op.Outputs, o.Outputs[0])
-	t.compare("without the vectors", c, t.samples, func(s *sample) answer {
+	samples := slices.DeleteFunc(slices.Clone(t.samples), func(s *sample) bool { return s.mayUnbalance })
+	t.compare("without the vectors", c, samples, func(s *sample) answer {
 		return answer{t.answers[s].outcome, t.answers[s].outputs[at : at+1]}
 	})
 }

@@ -161,4 +161,11 @@ func (s spectralSampler) addUnbalanced() {
 			m.spectrum = values
 		}
 	}
+
+	// Balancing spoils the eigenvectors of about one in five of these, also in LAPACK.
+	for i := 0; s.op == op.Eig && i < min(12, 1+96/s.n); i++ {
+		scattered := graded(normal, func(_, _ int) int { return s.IntN(s.MaxExp) - s.MaxExp/2 })
+		m := s.addMatrix("elements of all sizes", scattered)
+		m.extreme, m.mayUnbalance = true, true
+	}
 }
