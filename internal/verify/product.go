@@ -111,7 +111,7 @@ func covarianceRatio(o *op.Operation, l Limits, opts op.Options, c op.Coefficien
 		return math.Inf(1)
 	}
 	want, allowed := covarianceOf(l, opts, c, x)
-	if o == op.Cov {
+	if o == op.Cov || len(got.Data) == 0 {
 		for at, z := range got.Data {
 			worst = max(worst, quotient(cmplx.Abs(z-want.Data[at]), real(allowed.Data[at])))
 		}
