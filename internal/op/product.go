@@ -154,8 +154,8 @@ func (o *Operation) bindProduct(t array.DType, opts Options, report tile.Report,
 	return spec
 }
 
-func (j *job) factor(i int, conjugate Options) tile.Series {
-	return j.in[i].Series(j.long).Conj(j.options.Has(conjugate))
+func (j *job) factor(in tile.Operand, conjugate Options) tile.Series {
+	return in.Series(j.long).Conj(j.options.Has(conjugate))
 }
 
 func (j *job) coefficient(re, im int) tile.Scalar {
@@ -166,19 +166,23 @@ func (j *job) coefficient(re, im int) tile.Scalar {
 }
 
 func matMul(j *job) {
-	c := j.Product(j.factor(0, Conjugate), j.factor(1, ConjugateB), j.out[0])
-	if j.options.Has(Alpha) {
-		c.Scale(j.coefficient(alphaReal, alphaImag))
-	}
-	if len(j.in) > 2 {
-		beta := j.coefficient(betaReal, betaImag)
-		c.Merge(j.in[2], func(x, y tile.Scalar) tile.Scalar { return beta.NonZero().Pick(x.AddMul(beta, y), x) })
-	}
-	c.Store(j.out[0], tile.General)
+	rows, _ := j.out[0].Dims()
+	j.EachBand(rows, func(band func(tile.Operand) tile.Operand) {
+		out := band(j.out[0])
+		c := j.Product(j.factor(band(j.in[0]), Conjugate), j.factor(j.in[1], ConjugateB), out)
+		if j.options.Has(Alpha) {
+			c.Scale(j.coefficient(alphaReal, alphaImag))
+		}
+		if len(j.in) > 2 {
+			beta := j.coefficient(betaReal, betaImag)
+			c.Merge(band(j.in[2]), func(x, y tile.Scalar) tile.Scalar { return beta.NonZero().Pick(x.AddMul(beta, y), x) })
+		}
+		c.Store(out, tile.General)
+	})
 }
 
 func (j *job) covariance() tile.Matrix {
-	samples := j.factor(0, Conjugate)
+	samples := j.factor(j.in[0], Conjugate)
 	if !j.options.Has(Uncentered) {
 		samples = samples.Centred(j.Coefficient(share))
 	}

@@ -78,6 +78,7 @@ func widened(p tile.Plan) tile.Plan {
 }
 
 // productGrids returns the smallest grids that have room for the sums, and carry a slab of the given depth.
+// It adds some that take a large product in parts.
 func (s Spec) productGrids(depth int) (grids []tile.Plan) {
 	const mostGrids, wholeFile = 4, 256
 	held, mostLanes := Spec{Op: s.Op, DType: s.DType, Size: Order(s.order(), 0)}, 2*wholeFile
@@ -90,6 +91,15 @@ func (s Spec) productGrids(depth int) (grids []tile.Plan) {
 			mostWords = 200
 		}
 		if held.words(p.Rows, p.Cols) <= mostWords && s.carries(p, depth) || lanes == mostLanes {
+			grids = append(grids, p)
+		}
+	}
+	// In parts, a large product leaves registers for another block, or at least needs no more than there are.
+	for _, p := range []tile.Plan{{Rows: 16, Cols: 8}, {Rows: 16, Cols: 16}} {
+		if words := held.words(p.Rows, p.Cols); words > 72 && !s.Op.IsCovariance() {
+			if p.Parts = 2; words > 2*128 {
+				p.Parts = 4
+			}
 			grids = append(grids, p)
 		}
 	}

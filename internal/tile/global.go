@@ -13,6 +13,7 @@ type Operand struct {
 	dtype      array.DType
 	rows, cols int
 	transposed int // 1 if the axes have changed places
+	firstRow   int // of a band
 	// If manyColumns, the operand has ColumnsParam columns, and this is a window of cols of them.
 	manyColumns bool
 	firstColumn ir.Value
@@ -152,7 +153,7 @@ func (o Operand) orient(i, j Index) (Index, Index) {
 
 // place returns where element (i, j) of this lane's matrix lies.
 func (o Operand) place(i, j Index, where Mask) place {
-	k := o.k
+	k, i := o.k, i.Plus(o.firstRow)
 	if o.firstColumn != ir.None {
 		column := Int{k, o.firstColumn}.Add(k.IntOf(j)).Min(k.param(ColumnsParam).Plus(-1))
 		j = Index{base: column.v, hi: All.to.hi}

@@ -48,6 +48,8 @@ type Plan struct {
 	// Depth is how many columns of a Series a sum copies at a time: to private memory for a panel, and to shared memory
 	// for a grid. Without it, a grid reads them where they lie.
 	Depth int
+	// Parts, unless 0, makes a product in that many bands of rows, one after another, to spare registers.
+	Parts int
 	// Tensor has a grid sum products on tensor cores.
 	Tensor bool
 	// Pair lets a CPU work on two vectors of matrices at once, which hides latency in tiny kernels.
@@ -75,6 +77,8 @@ func (p Plan) check(t Target) error {
 		fault = "one lane has nothing to share"
 	case p.Depth < 0 || p.Depth%tileCols != 0 || p.Depth > 0 && p.Panel == 0 && !t.IsGPU():
 		fault = "the depth must be a multiple of 4, and on a CPU needs a panel"
+	case p.Parts < 0:
+		fault = "the parts cannot be negative"
 	case p.Tensor && (!t.TensorCores || p.Depth == 0 || p.Rows < tileRows || p.Cols < tileCols):
 		fault = "tensor needs a GPU with float64 tensor cores, a depth, and a grid of at least 8x4"
 	default:

@@ -41,6 +41,22 @@ func (t terms) triangle() Triangle {
 	return Both
 }
 
+// EachBand calls body for each of the plan's Parts of a product with the given rows. Its argument cuts an
+// operand down to the part's band of rows.
+func (k *Kernel) EachBand(rows int, body func(band func(Operand) Operand)) {
+	parts, inUse := max(k.Plan.Parts, 1), k.private
+	height := roundUp((rows+parts-1)/parts, k.Plan.Rows)
+	for first := 0; first < rows; first += height {
+		body(func(o Operand) Operand {
+			if height < rows {
+				o.firstRow, o.rows, o.storage.Packing = first, min(height, rows-first), min(o.storage.Packing, Lines)
+			}
+			return o
+		})
+		k.private = inUse
+	}
+}
+
 // Product returns A·Bᵀ, laid out to be stored in the given operand. It cannot be factored.
 func (k *Kernel) Product(a, b Series, target Operand) Sum {
 	s := k.sumTerms(terms{left: a, right: b, target: &target})
