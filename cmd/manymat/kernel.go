@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/listing"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/tile"
@@ -40,17 +38,14 @@ Stages:
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	parsedFlag(flags, &c.M, "n", "", "the `order` of the matrices, or their rows", between(1, op.MaxSide))
-	parsedFlag(flags, &c.N, "cols", "", "the `number` of columns, for svd and svdvals, or a product's inner length (default n)", between(1, maxInner))
+	addSizeFlags(cmd, &c.Size)
 	dtypeFlag(flags, &c.DType)
 	parsedFlag(flags, &c.Target, "target", "sm_90", "the `processor`: avx2, avx512, or a GPU from sm_70 up", listing.ParseTarget)
 	parsedFlag(flags, &c.stage, "stage", "ir", "the `stage` to give: "+strings.Join(listing.Stages, ", "), oneOf(listing.Stages...))
 	parsedFlag(flags, &c.Plan, "plan", "", "a `plan` in place of the usual one, such as 8x4+stage", optional(tile.ParsePlan))
-	parsedFlag(flags, &c.Sides, "sides", "", "the `number` of right-hand sides (default 1), or a product's columns (default n)", between(1, 1<<20))
 	flags.BoolVar(&c.ColumnMajor, "column-major", false, "take every operand as column-major")
 	addSwitches(flags, ^op.Options(0))
 	flags.StringVarP(&c.path, "out", "o", "", "write to this `file` (default print)")
-	_ = cmd.MarkFlagRequired("n")
 	return cmd
 }
 
@@ -58,22 +53,9 @@ func (c *kernel) run(cmd *cobra.Command, args []string) (err error) {
 	if c.Op, err = operationIn(op.All)(args[0]); err != nil {
 		return usageErrorf("%w", err)
 	}
-	usual := c.Op.UsualSize(c.M)
-	c.N, c.Sides, c.Options = cmp.Or(c.N, usual.N), cmp.Or(c.Sides, usual.Sides), switchedOn(cmd)
-	if c.Op.IsCovariance() {
-		c.Sides = c.M
-	}
-	if c.Op.IsProduct() {
-		if err := engine.CheckProduct(c.Op, c.DType, c.Options, op.Coefficients{}, c.Size); err != nil {
-			return usageErrorf("%w", err)
-		}
-	} else if err := engine.CheckSize(c.Op, c.M, c.N); err != nil {
-		return usageErrorf("the input of %s %w", c.Op.Name, err)
-	}
-	for _, s := range switches {
-		if cmd.Flags().Changed(s.name) && !(c.Op.Accepts | op.Reproducible).Has(s.options) {
-			return usageErrorf("%s has no option --%s", c.Op.Name, s.name)
-		}
+	c.Options = switchedOn(cmd)
+	if c.Size, err = checkCall(cmd, c.Op, c.DType, c.Options, op.Coefficients{}, c.Size); err != nil {
+		return err
 	}
 	if c.stage == "code" && c.path == "" {
 		return usageErrorf("machine code is not text: name a file with -o")

@@ -115,7 +115,7 @@ func newKernel(c Config, stageBytes int) *Kernel {
 	if c.Plan.Pair {
 		k.b.AllowPairs()
 	}
-	k.lane = Index{base: k.b.Position(ir.Lane, k.integer), hi: k.lanes - 1}
+	k.lane = Int{k, k.b.Position(ir.Lane, k.integer)}.Index(0, k.lanes-1)
 	k.member = k.modulo(k.lane, k.group)
 	k.row, k.col = k.modulo(k.member, c.Plan.Rows), k.divide(k.member, c.Plan.Rows)
 	k.outcome = k.newOutcome()
