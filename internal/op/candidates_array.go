@@ -17,6 +17,8 @@ func (s Spec) fitsRegisters() bool {
 	switch f := s.Op.family; {
 	case s.Options.Has(Left):
 		return s.N <= 4
+	case f == generalVectors:
+		return s.reals() <= 50 && s.N <= 6
 	case f == hermitianVectors && len(s.Op.Inputs) == 1, f == hermitianValues, f == singularValuesOnly:
 		return s.reals() <= 72
 	}
