@@ -80,7 +80,7 @@ func describe(o *op.Operation) string {
 	case o.IsCovariance():
 		text += "The rows of DATA are variables and its columns samples, or with --transpose the reverse.\n"
 	case o.IsProduct():
-		text += "The result is α·A·B, or with C α·A·B + β·C. A B with one axis is a vector.\n"
+		text += "The result is α·A·B, or with C α·A·B + β·C. If B has one axis, it is a vector.\n"
 	case o.Generalized != nil:
 		text += "With B, which is positive definite and given by the same triangle, the problem is A·x = λ·B·x.\n"
 	}

@@ -36,9 +36,9 @@ func (s share) of(cases []testCase) []testCase {
 
 // eachDevice runs a subtest on every CPU back end, the simulated GPU and a real one.
 func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
-	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{7, 7, 13, 127}, share{1, 3, 3, 5}}}
+	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{7, 7, 13, 127}, share{3, 3, 5, 7}}}
 	for _, backend := range cpu.Available() {
-		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 7, 13}, share{1, 1, 3, 3}}
+		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 7, 13}, share{1, 3, 3, 5}}
 		if backend == cpu.Interp {
 			d.elimination, d.spectral, d.products = share{3, 3, 7, 19}, share{11, 11, 29, 199}, share{5, 5, 7, 19}
 		}

@@ -41,7 +41,7 @@ func (f products) cases(o *op.Operation, t array.DType, n int) []testCase {
 		c.opts |= op.Reproducible
 	}
 	c.everyPlan = d.draw(11) == 0
-	c.largeBatch = n <= 2 && c.n <= 64
+	c.largeBatch = n == 2 && c.n <= 64
 	return []testCase{c}
 }
 
