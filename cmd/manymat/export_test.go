@@ -5,7 +5,7 @@ import "testing"
 func TestExport(t *testing.T) {
 	inNewDirectory(t)
 	command(t, exitDone, "export spdsolve --n 3 --sides 2 --dtype c64 --upper --rcond --name gain -o gain.cuh")
-	mustContain(t, string(read(t, "gain.cuh")), "struct gain {", "3×2 Complex", "only the upper triangle", "One thread",
+	mustContain(t, string(read(t, "gain.cuh")), "struct gain {", "3×2 Complex", "Only the upper triangle of a counts", "One thread",
 		"int run(const Complex* a, const Complex* b, Complex* x, float* rcond, int* step = nullptr)")
 
 	for line, parts := range map[string][]string{

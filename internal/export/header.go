@@ -57,15 +57,21 @@ func (v view) Meanings() (meanings []string) {
 	return meanings
 }
 
-// Triangle returns the triangle that is read of a square input, or "" if all is.
+// Triangle says which part of the square inputs counts, or is "" if all does.
 func (v view) Triangle() string {
-	switch {
-	case !v.Op.Accepts.Has(op.Upper):
+	if !v.Op.Accepts.Has(op.Upper) {
 		return ""
-	case v.Options.Has(op.Upper):
-		return "upper"
 	}
-	return "lower"
+	half, names := "lower", []string{}
+	if v.Options.Has(op.Upper) {
+		half = "upper"
+	}
+	for _, in := range v.Op.Inputs {
+		if in.Form == op.Square {
+			names = append(names, in.Name)
+		}
+	}
+	return fmt.Sprintf("the %s triangle of %s", half, strings.Join(names, " and of "))
 }
 
 // Aliases lists the outputs that may be the memory of an input.

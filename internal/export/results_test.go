@@ -46,23 +46,30 @@ func some(first, n int) (operations []*op.Operation) {
 	return operations
 }
 
+// grow adds rows until the header has a feature, so that it does not matter where the tuning has it start.
+func grow(r Request, has func(*Header) bool) Request {
+	for !has(must(Generate(r))) {
+		if r.M += r.M / 2; r.Op.Inputs[0].Form == op.Square {
+			r.N = r.M
+		}
+	}
+	return r
+}
+
+// onTensorCores returns a product that a warp computes on them.
+func onTensorCores() Request {
+	r := Request{Op: op.MatMul, DType: array.F64, Size: op.Size{M: 4, N: 5, Sides: 4}, Threads: 32}
+	return grow(r, func(h *Header) bool { return h.Plan.Tensor })
+}
+
 // special returns trials for what the dealt ones may miss.
 func special(t testing.TB) []*trial {
-	// grow adds rows until the header has a feature, so that it does not matter where the tuning has it start.
-	grow := func(r Request, has func(*Header) bool) Request {
-		for !has(must(Generate(r))) {
-			if r.M += r.M / 2; r.Op.Inputs[0].Form == op.Square {
-				r.N = r.M
-			}
-		}
-		return r
-	}
 	panels := grow(request(op.Chol, array.F64, 8, Thread), func(h *Header) bool { return h.Plan.Panel > 0 })
 	memory := grow(request(op.EigValsH, array.F32, 9, Thread), func(h *Header) bool { return h.Plan.Memory })
-	tensor := grow(Request{Op: op.MatMul, DType: array.F64, Size: op.Size{M: 16, N: 5, Sides: 8}}, func(h *Header) bool { return h.Plan.Tensor })
 	work := grow(Request{Op: op.SVDVals, DType: array.C128, Size: op.Size{M: 200, N: 5}, Threads: 8}, func(h *Header) bool { return h.Work() > 0 })
 	return []*trial{
-		newTrial(t, panels, style{inPlace: true}), newTrial(t, memory, style{Near: true}), newTrial(t, tensor, style{}), newTrial(t, work, style{}),
+		newTrial(t, panels, style{inPlace: true}), newTrial(t, memory, style{Near: true}),
+		newTrial(t, onTensorCores(), style{}), newTrial(t, work, style{}),
 		newTrial(t, Request{Op: op.Solve, Size: op.Order(5, 1), Threads: 32}, style{Odd: true}),
 		newTrial(t, Request{Op: op.Cov, Size: op.Size{M: 3, N: 300, Sides: 3}, Team: Thread}, style{}),
 	}
@@ -86,9 +93,13 @@ func TestContraction(t *testing.T) {
 // TestOnGPU tells the compiler to be as careless with arithmetic as it can.
 func TestOnGPU(t *testing.T) {
 	gpu, c := realGPU(t), nvcc(t, "-arch=native", "--use_fast_math")
-	trials := slices.Concat(deal(t, some(0, 5), Thread, 3, 4), deal(t, some(1, 5), Warp, 6, 9), deal(t, some(2, 5), Block, 9, 12))
-	if !testing.Short() {
-		trials = slices.Concat(deal(t, op.All, Thread, 3, 4, 5), deal(t, op.All, Warp, 4, 7, 12, 17), deal(t, op.All, Block, 12, 33, 48), special(t))
+	for name, trials := range map[string][]*trial{
+		"thread": deal(t, op.All, Thread, 3, 4, 5), "warp": deal(t, op.All, Warp, 4, 7, 12, 17),
+		"block": deal(t, op.All, Block, 12, 20, 33), "special": special(t),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			checkTrials(t, c, gpu, trials)
+		})
 	}
-	checkTrials(t, c, gpu, trials)
 }

@@ -32,7 +32,7 @@ func BenchmarkPlainKernels(b *testing.B) {
 				b.Fatalf("%v: %v", r.Cell, r.Err)
 			}
 			for _, tr := range timedTrials(b, gpu, r.Cell) {
-				trials, library[tr] = append(trials, tr), r.Seconds
+				trials, library[tr] = append(trials, tr), r.Seconds/float64(r.Batch)
 			}
 		}); err != nil {
 			b.Fatal(err)
@@ -41,23 +41,29 @@ func BenchmarkPlainKernels(b *testing.B) {
 	checkTrials(b, c, gpu, trials)
 	fmt.Println("\nfunction\tplan\tlibrary ns\texported ns\tratio")
 	for _, tr := range trials {
-		each := 1e9 / float64(tr.Count)
-		fmt.Printf("%s\t%v\t%.3g\t%.3g\t%.2f\n", tr.Name, tr.Plan, library[tr]*each, tr.seconds*each, tr.seconds/library[tr])
+		exported := tr.seconds / float64(tr.Count)
+		fmt.Printf("%s\t%v\t%.3g\t%.3g\t%.2f\n", tr.Name, tr.Plan, 1e9*library[tr], 1e9*exported, exported/library[tr])
 	}
 }
 
-// timedTrials returns the usual function for a cell and, if that is per thread, the one per warp too.
-func timedTrials(b *testing.B, gpu *engine.Device, c bench.Cell) (trials []*trial) {
-	r := request(c.Op, c.DType, c.N, "")
+// timedTrials returns the usual function for a cell. If that is per thread, it also returns it on the thread's
+// own arrays, and the one per warp.
+func timedTrials(b *testing.B, gpu *engine.Device, c bench.Cell) []*trial {
+	r, pool := request(c.Op, c.DType, c.N, ""), 64
+	for pool < 4096 && pool*c.N*c.N < 1<<16 {
+		pool *= 2
+	}
 	r.SharedBytes = max(gpu.Target().SharedBytes, ir.CommonSharedBytes)
-	teams, inputs := []Team{must(Generate(r)).Team}, benchInputs(b, gpu, r, min(c.Batch-1, workload.MostPool, max(1<<17/(c.N*c.N), 67)))
-	if teams[0] == Thread {
-		teams = append(teams, Warp)
+	inputs := benchInputs(b, gpu, r, pool)
+	timed := func(team Team, suffix string, s style) *trial {
+		r.Team, r.Name = team, ""
+		r.Name = r.usualName() + suffix
+		return &trial{Header: must(Generate(r)), style: s, names: make([]string, pool), inputs: inputs, Count: max(c.Batch/pool, 2) * pool}
 	}
-	for _, r.Team = range teams {
-		trials = append(trials, &trial{Header: must(Generate(r)), names: make([]string, len(inputs)), inputs: inputs, Count: c.Batch})
+	if team := must(Generate(r)).Team; team != Thread {
+		return []*trial{timed(team, "", style{})}
 	}
-	return trials
+	return []*trial{timed(Thread, "_registers", style{Near: true, Interleaved: true}), timed(Thread, "_global", style{}), timed(Warp, "", style{})}
 }
 
 // benchInputs returns the first inputs that manymat bench would make.

@@ -29,6 +29,8 @@ func must[T any](value T, err error) T {
 type style struct {
 	// Near puts the operands in the thread's own arrays, or in shared memory.
 	Near bool
+	// Interleaved, for a thread with Near, has the pool's matrices side by side, so that its accesses coalesce.
+	Interleaved bool
 	// Odd takes blocks of three dimensions, and threads that call at different times.
 	Odd bool
 	// inPlace gives an output the memory of an input, where one may have it.
@@ -119,12 +121,20 @@ func (tr *trial) Same() (same []int) {
 	return same
 }
 
+func (tr *trial) layout(o Operand) array.Layout {
+	l := o.Batch(tr.Pool())
+	if tr.Interleaved {
+		l.Batch, l.Row, l.Col = 1, l.Row*tr.Pool(), l.Col*tr.Pool()
+	}
+	return l
+}
+
 // input returns the bytes of input i.
 func (tr *trial) input(i int) []byte {
 	o := tr.Operands()[i]
 	data := make([]byte, tr.Pool()*o.Len()*o.DType.Size())
 	for k, matrices := range tr.inputs {
-		matrices[i].Store(data, o.DType, 0, o.Batch(tr.Pool()), k)
+		matrices[i].Store(data, o.DType, 0, tr.layout(o), k)
 	}
 	return data
 }
@@ -161,11 +171,11 @@ func (tr *trial) library(t testing.TB, gpu *engine.Device) outcome {
 	want := outcome{words: make([]status.Word, tr.Pool())}
 	for i, o := range tr.Operands() {
 		if !o.Output {
-			call.Inputs[i] = must(engine.FromBytes(o.DType, tr.input(i), 0, o.Batch(tr.Pool())))
+			call.Inputs[i] = must(engine.FromBytes(o.DType, tr.input(i), 0, tr.layout(o)))
 			continue
 		}
 		data := make([]byte, tr.Pool()*o.Len()*o.DType.Size())
-		call.Outputs[len(want.outputs)] = must(engine.FromBytes(o.DType, data, 0, o.Batch(tr.Pool())))
+		call.Outputs[len(want.outputs)] = must(engine.FromBytes(o.DType, data, 0, tr.layout(o)))
 		want.outputs = append(want.outputs, data)
 	}
 	flagged := new(engine.BatchError)
@@ -187,7 +197,7 @@ func (tr *trial) check(t testing.TB, gpu *engine.Device) {
 			return
 		}
 		for i, o := range tr.Operands()[len(tr.Op.Inputs):] {
-			load := func(data []byte) []complex128 { return verify.Load(data, o.DType, 0, o.Batch(tr.Pool()), k).Data }
+			load := func(data []byte) []complex128 { return verify.Load(data, o.DType, 0, tr.layout(o), k).Data }
 			if got, want := load(tr.got.outputs[i]), load(want.outputs[i]); !slices.EqualFunc(got, want, sameBits) {
 				t.Errorf("%s: matrix %d (%s) has %s\n%.300s, want\n%.300s", about, k, name, o.Name, fmt.Sprint(got), fmt.Sprint(want))
 				return

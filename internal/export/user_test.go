@@ -19,7 +19,7 @@ func userFolder(t *testing.T) folder {
 		{Op: op.Eigh, DType: array.C128, Size: op.Order(2, 1)},
 		{Op: op.Cov, DType: array.F32, Size: op.Size{M: 3, N: 21, Sides: 3}},
 		request(op.Inv, array.F64, 6, Warp),
-		{Op: op.MatMul, DType: array.F64, Size: op.Size{M: 32, N: 4, Sides: 8}, Threads: 32},
+		onTensorCores(),
 		request(op.SVDVals, array.F32, 3, Block),
 	} {
 		r.Name = r.Op.Name
@@ -70,7 +70,7 @@ func TestNVRTC(t *testing.T) {
 	toolkit := filepath.Dir(filepath.Dir(must(filepath.EvalSymlinks(must(exec.LookPath("nvcc"))))))
 	_, err := f.try(c, "nvrtc.cpp", "-cudart=none", "-lnvrtc", "-Xlinker=-rpath="+toolkit+"/lib:"+toolkit+"/lib64", "-o", "nvrtc")
 	lacking(t, "NVRTC", err)
-	if log := f.run(compiler{"./nvrtc"}, "user.cu", "-I.", "-arch=sm_90", "-std=c++14", "-ftz=true"); log != "" {
+	if log := f.run(compiler{"./nvrtc"}, "user.cu", "-I.", "-arch=sm_80", "-std=c++14", "-ftz=true"); log != "" {
 		t.Errorf("NVRTC says:\n%s", log)
 	}
 }
