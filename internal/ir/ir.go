@@ -163,8 +163,8 @@ type Program struct {
 
 // The sizes of Args.
 const (
-	MaxBuffers = 12
-	MaxParams  = 18
+	MaxBuffers = 16
+	MaxParams  = 42
 )
 
 // Buffer is a global array: the address of item 0, and the bytes from one item to the next.

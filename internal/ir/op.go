@@ -25,6 +25,10 @@ const (
 	Min // a if a < b, else b
 	Max // a if a > b, else b
 
+	// MulWords is the unsigned product of the low 32 bits of the integers a and b: all of it in an I64,
+	// and its upper half in an I32.
+	MulWords
+
 	And // integers or masks, as are Or, Xor and Not
 	Or
 	Xor
@@ -77,7 +81,7 @@ func (t Type) ModerateExponent() int {
 
 var opNames = [...]string{
 	"const", "param", "lane", "first", "live", "ownitem", "move",
-	"add", "sub", "mul", "div", "fma", "fnma", "sqrt", "neg", "abs", "min", "max",
+	"add", "sub", "mul", "div", "fma", "fnma", "sqrt", "neg", "abs", "min", "max", "mulwords",
 	"and", "or", "xor", "not", "shl", "shr",
 	"eq", "ne", "lt", "le", "select", "bitcast", "convert",
 	"shuffle", "shufflexor", "subgroupmax", "greatest", "tileproduct",

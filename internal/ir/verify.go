@@ -116,7 +116,7 @@ func (v *verifier) instruction(in *Instr) {
 // arity is the number of Args of each operation.
 var arity = [End + 1]int{
 	Move: 1, Add: 2, Sub: 2, Mul: 2, Div: 2, FMA: 3, FNMA: 3, Sqrt: 1, Neg: 1, Abs: 1, Min: 2, Max: 2,
-	And: 2, Or: 2, Xor: 2, Not: 1, Shl: 1, Shr: 1,
+	MulWords: 2, And: 2, Or: 2, Xor: 2, Not: 1, Shl: 1, Shr: 1,
 	Eq: 2, Ne: 2, Lt: 2, Le: 2, Select: 3, Bitcast: 1, Convert: 1,
 	Shuffle: 2, ShuffleXor: 1, SubgroupMax: 1, Greatest: 1, If: 1, For: 2, While: 1,
 }
@@ -245,7 +245,7 @@ func (v *verifier) wellTyped(in *Instr) bool {
 		return alike && t.IsFloat()
 	case And, Or, Xor, Not:
 		return alike && !t.IsFloat()
-	case Shl, Shr, Greatest:
+	case MulWords, Shl, Shr, Greatest:
 		return alike && t.IsInt()
 	case Eq, Ne, Lt, Le:
 		return t == Mask && a == b && isNumber(a)

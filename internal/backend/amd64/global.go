@@ -37,6 +37,13 @@ func (l *lowerer) global(in *ir.Instr) {
 		return
 	}
 
+	if in.Op == ir.Load && !ownItem && size == l.laneBytes() {
+		for i, v := range m.Values {
+			l.regs[v] = l.read(vectorClass, vbroadcast, none, start.plus(i*size), 0)
+		}
+		return
+	}
+
 	lanes := make([]address, l.lanes())
 	for lane := range lanes {
 		if lanes[lane] = start; ownItem && lane > 0 {

@@ -97,6 +97,12 @@ func (l *lowerer) scalarOp(in *ir.Instr) vreg {
 			return wrap(l.pure(mulImm, none, x, c))
 		}
 		return wrap(l.pure(mul, x, y, 0))
+	case ir.MulWords:
+		product := l.pure(mul, l.pure(load32, none, x, 0), l.pure(load32, none, y, 0), 0)
+		if narrow {
+			return wrap(l.pure(shr, product, none, 32))
+		}
+		return product
 	case ir.Div:
 		divisor, _ := l.known(in.Args[1])
 		factor, shift := reciprocal(divisor)

@@ -116,6 +116,8 @@ func (l *lowerer) integerOp(in *ir.Instr, x, y vreg) vreg {
 			return wrap(l.scale(x, c))
 		}
 		return wrap(l.product(x, y))
+	case ir.MulWords:
+		return wrap(l.mulWords(x, y, l.typeOf(in.Dst)))
 	case ir.Div:
 		divisor, _ := l.known(in.Args[1])
 		return l.quotient(x, divisor)
@@ -171,6 +173,19 @@ func (l *lowerer) product(x, y vreg) vreg {
 	high := func(v vreg) vreg { return l.doImm(vshr64, none, v, 32) }
 	cross := l.do(viadd, l.do(vmulHalves, high(x), y), l.do(vmulHalves, x, high(y)))
 	return l.do(viadd, l.do(vmulHalves, x, y), l.doImm(vshl64, none, cross, 32))
+}
+
+func (l *lowerer) mulWords(x, y vreg, t ir.Type) vreg {
+	high := func(v vreg) vreg { return l.doImm(vshr64, none, v, 32) }
+	even := l.do(vmulHalves, x, y)
+	switch {
+	case t == ir.I64:
+		return even
+	case l.wide:
+		return high(even)
+	}
+	odd := high(l.do(vmulHalves, high(x), high(y)))
+	return l.do(vor, high(even), l.doImm(vshl64, none, odd, 32))
 }
 
 func (l *lowerer) quotient(x vreg, divisor int64) vreg {

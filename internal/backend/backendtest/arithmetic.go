@@ -64,7 +64,7 @@ func integerArithmetic(k *kit) {
 	for _, other := range []ir.Value{b, k.Int(t, -3), k.Int(t, 0x1_0000_0005), k.Int(t, -1<<(width-1))} {
 		k.emitEach(arithmetic, a, other)
 		k.emitEach(logic, a, other)
-		k.emit(k.Do(ir.Sub, other, a))
+		k.emit(k.Do(ir.Sub, other, a), k.Do(ir.MulWords, a, other))
 	}
 	k.emit(k.Do(ir.Not, a))
 	for _, n := range []int{1, 13, width / 2, width - 1} {

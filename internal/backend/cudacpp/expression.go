@@ -72,6 +72,9 @@ func (g *generator) expression(in *ir.Instr) (string, error) {
 		return call("bits_of", a), nil
 	case in.Op == ir.Bitcast:
 		return call("from_bits", a), nil
+	case in.Op == ir.MulWords:
+		product := "1ULL * " + call("static_cast<unsigned>", a) + " * " + call("static_cast<unsigned>", b)
+		return cast(t, product+map[ir.Type]string{ir.I32: " >> 32"}[t]), nil
 	case in.Op == ir.Convert:
 		return cast(t, a), nil
 	case in.Op == ir.Shuffle:

@@ -39,6 +39,8 @@ var typed = [ir.End + 1]byType{
 	ir.Min:  numbers(lesser[float32], lesser[float64], lesser[int32], lesser[int64]),
 	ir.Max:  numbers(greater[float32], greater[float64], greater[int32], greater[int64]),
 
+	ir.MulWords: integers(mulWords32, mulWords64),
+
 	ir.And: widths(and[int32], and[int64], and[uint8]),
 	ir.Or:  widths(or[int32], or[int64], or[uint8]),
 	ir.Xor: widths(xor[int32], xor[int64], xor[uint8]),

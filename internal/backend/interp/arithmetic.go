@@ -49,6 +49,20 @@ func mul[T number](m *machine, s *step) {
 	}
 }
 
+func mulWords32(m *machine, s *step) {
+	d, a, b := pair[uint32](m, s)
+	for i := range d {
+		d[i] = uint32(uint64(a[i]) * uint64(b[i]) >> 32)
+	}
+}
+
+func mulWords64(m *machine, s *step) {
+	d, a, b := pair[uint64](m, s)
+	for i := range d {
+		d[i] = uint64(uint32(a[i])) * uint64(uint32(b[i]))
+	}
+}
+
 func div[T float](m *machine, s *step) {
 	d, a, b := pair[T](m, s)
 	for i := range d {

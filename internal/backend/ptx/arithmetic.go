@@ -120,6 +120,8 @@ func (g *generator) evaluate(in *ir.Instr) string {
 			}
 			return g.compute(t, "selp"+typed[t], a, b, g.compute(ir.Mask, mnemonics[ir.Lt][t], less, more))
 		}
+	case ir.MulWords:
+		return g.compute(t, byType{ir.I32: "mul.hi.u32", ir.I64: "mul.wide.u32"}[t], g.narrow(in.Args[0]), g.narrow(in.Args[1]))
 	case ir.Shl, ir.Shr:
 		return g.compute(t, mnemonics[in.Op][t], a, decimal(in.Imm))
 	case ir.Select:

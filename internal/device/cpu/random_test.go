@@ -150,7 +150,7 @@ func (a *author) arithmetic() {
 	case 10:
 		a.keep(a.Do(a.oneOf(ir.And, ir.Or, ir.Xor), a.pick(a.masks), a.pick(a.masks)), a.Do(ir.Not, a.pick(a.masks)))
 	case 11:
-		a.keep(a.Do(a.oneOf(ir.Add, ir.Sub, ir.Mul, ir.Min, ir.Max, ir.And, ir.Or, ir.Xor), i, j))
+		a.keep(a.Do(a.oneOf(ir.Add, ir.Sub, ir.Mul, ir.MulWords, ir.Min, ir.Max, ir.And, ir.Or, ir.Xor), i, j))
 	case 12:
 		a.keep(a.DoImm(a.oneOf(ir.Shl, ir.Shr), a.IntN(32), i), a.Do(ir.Not, j))
 	case 13:
@@ -158,7 +158,7 @@ func (a *author) arithmetic() {
 	case 14:
 		a.keep(a.Cast(a.integer, a.Do(ir.Select, a.Do(ir.Eq, x, x), x, factor)))
 	default:
-		u := a.Do(a.oneOf(ir.Add, ir.Sub, ir.Mul, ir.Min, ir.Max, ir.Xor), a.pick(a.uniforms), a.pick(a.uniforms))
+		u := a.Do(a.oneOf(ir.Add, ir.Sub, ir.Mul, ir.MulWords, ir.Min, ir.Max, ir.Xor), a.pick(a.uniforms), a.pick(a.uniforms))
 		a.uniforms = append(a.uniforms, a.Do(ir.And, u, a.number(15)))
 		a.keep(u, a.Do(a.oneOf(ir.Eq, ir.Ne, ir.Lt, ir.Le), u, a.pick(a.uniforms)))
 	}
