@@ -50,16 +50,7 @@ func (j *job) runOnCPU(ctx context.Context, k *kernel) error {
 	s.ctx, s.kernel, s.chunk = ctx, k, k.Wave
 	s.next.Store(0)
 	if j.count > k.Wave {
-		each, waves := j.coreTime(j.device), ceilDiv(j.count, k.Wave)
-		if useful := each * float64(j.count) / threadTime; useful >= 2 {
-			threads = int(min(useful, float64(waves), float64(j.device.maxThreads())))
-		}
-		const chunksPerThread = 4
-		size := int(min(chunkTime/each, maxChunk)) / k.Wave
-		if threads > 1 {
-			size = min(size, waves/(chunksPerThread*threads))
-		}
-		s.chunk = max(size, 1) * k.Wave
+		s.chunk, threads = j.device.share(k, j.count, j.coreTime(j.device))
 	}
 	if threads > 1 && s.help == nil {
 		s.help = func() {
@@ -78,14 +69,50 @@ func (j *job) runOnCPU(ctx context.Context, k *kernel) error {
 	return err
 }
 
+// share returns the size of a chunk and the number of threads, for items that each take the given time.
+func (d *Device) share(k *kernel, count int, each float64) (chunk, threads int) {
+	threads, waves := 1, ceilDiv(count, k.Wave)
+	if useful := each * float64(count) / threadTime; useful >= 2 {
+		threads = int(min(useful, float64(waves), float64(d.maxThreads())))
+	}
+	const chunksPerThread = 4
+	size := int(min(chunkTime/each, maxChunk)) / k.Wave
+	if threads > 1 {
+		size = min(size, waves/(chunksPerThread*threads))
+	}
+	return max(size, 1) * k.Wave, threads
+}
+
+func (w *worker) attachMarks() {
+	w.memory[tile.StatusBuffer], w.args.Buffers[tile.StatusBuffer] = Bytes(w.marks[:]), ir.Buffer{Stride: 4}
+	w.memory[tile.LogBuffer], w.args.Buffers[tile.LogBuffer] = Bytes(w.flag[:]), ir.Buffer{}
+}
+
+// run runs a chunk, and passes its flagged items to visit under the lock.
+func (w *worker) run(k *kernel, count int, mu *sync.Mutex, visit func(i int, word status.Word)) error {
+	w.args.Count = int64(count)
+	if err := k.cpu.Run(&w.args, &w.memory); err != nil || w.flag[0] == 0 {
+		return err
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	for i, word := range w.marks[:count] {
+		if word != 0 {
+			visit(i, word)
+		}
+	}
+	clear(w.marks[:count])
+	w.flag[0] = 0
+	return nil
+}
+
 func (j *job) work() {
 	s, w := &j.spread, workers.Get().(*worker)
 	w.args = j.args
 	for i := range j.operands {
 		w.memory[i] = j.views[i].mem.host
 	}
-	w.memory[tile.StatusBuffer], w.args.Buffers[tile.StatusBuffer] = Bytes(w.marks[:]), ir.Buffer{Stride: 4}
-	w.memory[tile.LogBuffer], w.args.Buffers[tile.LogBuffer] = Bytes(w.flag[:]), ir.Buffer{}
+	w.attachMarks()
 	for {
 		first := int(s.next.Add(int64(s.chunk))) - s.chunk
 		if first >= j.count {
@@ -108,24 +135,13 @@ func (j *job) runChunk(w *worker, first, count int) error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	w.args.Count = int64(count)
 	for i := range j.operands {
 		buffer := &w.args.Buffers[i]
 		buffer.Addr = uint64(int64(j.views[i].start) + int64(first)*buffer.Stride)
 	}
-	if err := s.kernel.cpu.Run(&w.args, &w.memory); err != nil || w.flag[0] == 0 {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i, word := range w.marks[:count] {
-		if word != 0 {
-			j.failures = append(j.failures, newFailure(j.op, first+i, word))
-		}
-	}
-	clear(w.marks[:count])
-	w.flag[0] = 0
-	return nil
+	return w.run(s.kernel, count, &s.mu, func(i int, word status.Word) {
+		j.failures = append(j.failures, newFailure(j.op, first+i, word))
+	})
 }
 
 // parallelBytes is the least memory traffic that is worth a thread.

@@ -48,6 +48,9 @@ type Failure struct {
 }
 
 func newFailure(o *op.Operation, index int, w status.Word) Failure {
+	if part, within := w.Part(); len(o.Parts) > 0 {
+		o, w = o.Parts[part], within
+	}
 	return Failure{Index: index, Code: w.Code(), Step: w.Step(), Op: o}
 }
 

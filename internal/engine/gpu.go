@@ -105,15 +105,31 @@ func (j *job) runOnGPU(ctx context.Context, k *kernel) (untouched bool, err erro
 
 // launchSize returns how many matrices to give to a launch that the host waits for.
 // It is long enough that the last blocks, which leave the GPU half idle, count for little.
-func (j *job) launchSize(k *kernel) int {
+func launchSize(k *kernel, count int, each float64) int {
 	const leastWaves = 8
-	timely := int(min(launchTime/j.gpuTime(&j.device.gpu.Properties), maxLaunch))
-	return min(j.count, maxLaunch, max(timely, leastWaves*k.Wave))
+	timely := int(min(launchTime/each, maxLaunch))
+	return min(count, maxLaunch, max(timely, leastWaves*k.Wave))
+}
+
+func (j *job) launchSize(k *kernel) int {
+	return launchSize(k, j.count, j.gpuTime(&j.device.gpu.Properties))
+}
+
+// aimed returns the job's arguments for the matrices from first on.
+func (j *job) aimed(first int) *ir.Args {
+	j.aim(&j.args, first)
+	return &j.args
 }
 
 func (j *job) runOnLane(ctx context.Context, k *kernel, l *lane) error {
+	return l.run(ctx, k, j.count, j.launchSize(k), j.aimed, func(item int, w status.Word) {
+		j.failures = append(j.failures, newFailure(j.op, item, w))
+	})
+}
+
+// run runs count items in launches of up to the given size, and passes those that are flagged to visit.
+func (l *lane) run(ctx context.Context, k *kernel, count, size int, args func(first int) *ir.Args, visit func(item int, w status.Word)) error {
 	// If memory is short, smaller launches need a smaller log.
-	size := j.launchSize(k)
 	err := l.reserveLog(size)
 	if errors.Is(err, ErrOutOfMemory) {
 		l.gpu.pipelineLanes.drain()
@@ -125,17 +141,14 @@ func (j *job) runOnLane(ctx context.Context, k *kernel, l *lane) error {
 	if err == nil {
 		size, err = l.reserveWork(k, size)
 	}
-	for first := 0; first < j.count && err == nil; first += size {
+	for first := 0; first < count && err == nil; first += size {
 		if err = ctx.Err(); err != nil {
 			break
 		}
-		j.aim(&j.args, first)
-		if err = l.launch(k, &j.args, min(size, j.count-first), 0); err != nil {
+		if err = l.launch(k, args(first), min(size, count-first), 0); err != nil {
 			break
 		}
-		_, err = l.collect(func(r status.Record) {
-			j.failures = append(j.failures, newFailure(j.op, first+int(r.Matrix()), r.Word()))
-		})
+		_, err = l.collect(func(r status.Record) { visit(first+int(r.Matrix()), r.Word()) })
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/device/cuda"
 )
@@ -54,29 +55,43 @@ func (t *task) flopsAndBytes() (flops, bytes float64) {
 	return flops, bytes
 }
 
-// coreTime returns the time for one matrix on one core of d.
-func (t *task) coreTime(d *Device) float64 {
-	flops, bytes := t.flopsAndBytes()
-	rate := coreFlopsPerByte * float64(d.backend.VectorBytes()*8/t.dtype.Real().Size())
-	seconds := flops/rate + bytes/coreBandwidth
+// Work estimates what an item takes.
+type Work struct {
+	Real         array.DType
+	Flops, Bytes float64
+}
+
+// coreTime returns the time for one item on one core of d.
+func (w Work) coreTime(d *Device) float64 {
+	rate := coreFlopsPerByte * float64(d.backend.VectorBytes()*8/w.Real.Size())
+	seconds := w.Flops/rate + w.Bytes/coreBandwidth
 	if d.backend == cpu.Interp {
 		return interpreterCost * seconds
 	}
 	return seconds
 }
 
-// gpuTime returns the time for one matrix in a GPU's memory, when there are enough to fill it.
-func (t *task) gpuTime(p *cuda.Properties) float64 {
-	flops, bytes := t.flopsAndBytes()
+// gpuTime returns the time for one item in a GPU's memory, when there are enough to fill it.
+func (w Work) gpuTime(p *cuda.Properties) float64 {
 	const flopsPerClock = 2 * 128
 	rate := gpuEfficiency * flopsPerClock * float64(p.Multiprocessors) * p.ClockHz
-	if t.dtype.Real().Size() == 8 {
+	if w.Real.Size() == 8 {
 		rate /= float64(p.Float64Ratio)
 	}
+	return max(w.Flops/rate, w.Bytes/gpuBandwidth)
+}
+
+func (t *task) coreTime(d *Device) float64 {
+	flops, bytes := t.flopsAndBytes()
+	return Work{t.dtype.Real(), flops, bytes}.coreTime(d)
+}
+
+func (t *task) gpuTime(p *cuda.Properties) float64 {
+	flops, bytes := t.flopsAndBytes()
 	if t.op.Iterative() {
-		rate /= 1 + float64(t.order())/halfRateOrder
+		flops *= 1 + float64(t.order())/halfRateOrder
 	}
-	return max(flops/rate, bytes/gpuBandwidth)
+	return Work{t.dtype.Real(), flops, bytes}.gpuTime(p)
 }
 
 // kernelTime returns the time for the whole task in a GPU's memory. Too few matrices to fill the GPU take

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/manymat/manymat/internal/device/cuda"
+	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/status"
 )
@@ -136,27 +137,31 @@ func (s *Stream) enqueue(ctx context.Context, j *job) (err error) {
 	if k == nil {
 		return s.runNow(ctx, j)
 	}
-	if s.matrices+int64(j.count) > maxTag {
-		return fmt.Errorf("a stream takes at most %d matrices between two calls of Wait", int64(maxTag))
-	}
-	size, err := s.lane.reserveWork(k, min(j.count, maxLaunch))
-	if err != nil {
-		return err
-	}
-	s.kernels[k] = true
 	for _, a := range j.arrays {
 		if a != nil {
 			s.hold(a.mem)
 		}
 	}
+	return s.launch(k, j.op, j.count, j.aimed)
+}
+
+// launch enqueues a kernel on count items, whose memory is held.
+func (s *Stream) launch(k *kernel, o *op.Operation, count int, args func(first int) *ir.Args) error {
+	if s.matrices+int64(count) > maxTag {
+		return fmt.Errorf("a stream takes at most %d matrices between two calls of Wait", int64(maxTag))
+	}
+	size, err := s.lane.reserveWork(k, min(count, maxLaunch))
+	if err != nil {
+		return err
+	}
+	s.kernels[k] = true
 	tag := s.matrices
-	for first := 0; first < j.count; first += size {
-		j.aim(&j.args, first)
-		if err := s.lane.launch(k, &j.args, min(size, j.count-first), tag+int64(first)); err != nil {
+	for first := 0; first < count; first += size {
+		if err := s.lane.launch(k, args(first), min(size, count-first), tag+int64(first)); err != nil {
 			return err
 		}
 		if first == 0 {
-			s.record(j.op, j.count)
+			s.record(o, count)
 		}
 	}
 	return nil
@@ -172,13 +177,18 @@ func (s *Stream) runNow(ctx context.Context, j *job) error {
 	if err := j.runNow(ctx); err != nil {
 		return err
 	}
-	s.flagged += len(j.failures)
-	for _, f := range j.failures[:min(len(j.failures), MaxListed-len(s.failures))] {
+	s.note(j.op, j.count, j.failures)
+	return nil
+}
+
+// note records a call that is done.
+func (s *Stream) note(o *op.Operation, count int, failures []Failure) {
+	s.flagged += len(failures)
+	for _, f := range failures[:min(len(failures), MaxListed-len(s.failures))] {
 		f.Call = s.calls
 		s.failures = append(s.failures, f)
 	}
-	s.record(j.op, j.count)
-	return nil
+	s.record(o, count)
 }
 
 func (s *Stream) record(o *op.Operation, count int) {

@@ -15,11 +15,12 @@ func (s Spec) Generate(t tile.Target, p tile.Plan) (*ir.Program, error) {
 	}
 	return tile.Generate(tile.Config{
 		Name: fmt.Sprintf("%s_%v_%d", s.Op.Name, s.DType, s.order()), DType: s.DType, N: s.order(),
-		Target: t, Plan: p, Report: s.Report,
-		// The sign of a zero could tell how long an iteration went on for other matrices.
-		Reproducible: s.Options.Has(Reproducible) || s.Op.Iterative(),
+		Target: t, Plan: p, Report: s.Report, Reproducible: s.storesPlusZero(),
 	}, s.write)
 }
+
+// storesPlusZero includes the iterations, where the sign of a zero could tell how long other matrices took.
+func (s Spec) storesPlusZero() bool { return s.Options.Has(Reproducible) || s.Op.Iterative() }
 
 func (s Spec) write(k *tile.Kernel) {
 	j := &job{Kernel: k, options: s.Options, long: s.Long}

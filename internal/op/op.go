@@ -29,6 +29,8 @@ type Operation struct {
 	// Generalized, unless nil, is the operation that takes one more input: the positive definite B of an
 	// eigenvalue problem, or the C that is added to a product.
 	Generalized *Operation
+	// Parts lists what can fail in a fused kernel, which has no other field but a Name.
+	Parts []*Operation
 
 	// cubic·n³ + square·n²·k is the count of real floating-point operations, to leading order. Here k is
 	// the number of right-hand sides, or the longer side of a Rectangle whose shorter is n. For a product it

@@ -23,7 +23,8 @@ type cells interface {
 }
 
 // NewArray returns a matrix of the kernel's element type. Where fast memory is short, those that are
-// made first get it. If one is made inside a loop, no array keeps its elements from one turn to the next.
+// made first get it. If one is made inside a loop other than Repeat, no array keeps its elements from one turn
+// to the next.
 func (k *Kernel) NewArray(rows, cols int) Array { return k.newArray(k.DType, rows, cols) }
 
 func (k *Kernel) newArray(t array.DType, rows, cols int) Array {

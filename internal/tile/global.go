@@ -17,6 +17,11 @@ type Operand struct {
 	// If manyColumns, the operand has ColumnsParam columns, and this is a window of cols of them.
 	manyColumns bool
 	firstColumn ir.Value
+	// These are for fused kernels: see local.go.
+	local  cells
+	origin Index
+	common bool
+	pitch  int // the length of a whole line
 }
 
 // ManyColumns, as an operand's width, says that it is known only at run time.
@@ -24,7 +29,9 @@ const ManyColumns = -1
 
 // Input describes operand i of the launch.
 func (k *Kernel) Input(i int, s Storage, t array.DType, rows, cols int) Operand {
-	return Operand{k: k, buffer: i, storage: s, dtype: t, rows: rows, cols: cols, manyColumns: cols == ManyColumns}
+	o := Operand{k: k, buffer: i, storage: s, dtype: t, rows: rows, cols: cols, manyColumns: cols == ManyColumns}
+	_, o.pitch = o.lines()
+	return o
 }
 
 // Output is Input for an operand that is stored to, and spoiled if the matrix is flagged.
@@ -118,7 +125,12 @@ func (k *Kernel) canonical(x Scalar) Scalar {
 	return x.each(func(v ir.Value) ir.Value { return k.b.Do(ir.Add, v, k.Real(0).re) })
 }
 
-func (k *Kernel) param(i int) Int { return Int{k, k.b.Param(i)} }
+func (k *Kernel) param(i int) Int {
+	if k.call != nil {
+		return Int{k, k.b.Int(ir.I64, k.call.Params[i])}
+	}
+	return Int{k, k.b.Param(i)}
+}
 
 func (k *Kernel) ownItem() ir.Value { return k.b.Position(ir.OwnItem, k.integer) }
 
@@ -129,7 +141,7 @@ func (k *Kernel) liveItems() Index {
 // isLive reports whether the lane may store. Lanes past the end of the batch repeat its last matrix,
 // which is harmless only where all lanes of a block load before any stores.
 func (k *Kernel) isLive() Mask {
-	if !k.Target.IsGPU() {
+	if !k.Target.IsGPU() || k.call != nil && k.call.Local {
 		return k.Bool(true)
 	}
 	return k.Less(k.divide(k.lane, k.group), k.liveItems())
@@ -154,11 +166,17 @@ func (o Operand) orient(i, j Index) (Index, Index) {
 // place returns where element (i, j) of this lane's matrix lies.
 func (o Operand) place(i, j Index, where Mask) place {
 	k, i := o.k, i.Plus(o.firstRow)
+	if o.local != nil {
+		return o.localPlace(i, j, where)
+	}
 	if o.firstColumn != ir.None {
 		column := Int{k, o.firstColumn}.Add(k.IntOf(j)).Min(k.param(ColumnsParam).Plus(-1))
 		j = Index{base: column.v, hi: All.to.hi}
 	}
-	p := place{Address: ir.Address{Buffer: o.buffer, Item: k.ownItem()}, where: where}
+	p := place{Address: ir.Address{Buffer: o.buffer, Const: o.origin.off}, where: where}
+	if !o.common {
+		p.Item = k.ownItem()
+	}
 	addTerm := func(x Int) {
 		term := &p.Index
 		if k.b.Uniform(x.v) {
@@ -171,6 +189,9 @@ func (o Operand) place(i, j Index, where Mask) place {
 			x = x.Add(Int{k, *term})
 		}
 		*term = x.v
+	}
+	if !o.origin.isConstant() {
+		addTerm(Int{k, o.origin.base})
 	}
 	for axis, index := range []Index{i, j} {
 		if stride, known := o.stride(axis); known {
@@ -192,9 +213,15 @@ func (o Operand) place(i, j Index, where Mask) place {
 
 // stride returns the distance between rows (axis 0) or columns (axis 1), if it is a constant.
 func (o Operand) stride(axis int) (stride int, known bool) {
+	if o.local != nil {
+		return o.localStride(axis), true
+	}
 	s := o.storage
 	if alongLine := (axis == 0) == s.ColumnMajor; alongLine {
 		return 1, s.Packing >= Lines
+	}
+	if o.k.call != nil { // its operands are Packed, even where a band of one is not
+		return o.pitch, true
 	}
 	_, length := o.lines()
 	return length, s.Packing >= Packed && (s.ColumnMajor || !o.manyColumns)

@@ -48,7 +48,8 @@ type Kernel struct {
 	private    int      // elements of private memory in use
 	panels     []*panel // the matrices that may hold delayed updates
 	arrays     arrayMemory
-	apart      bool // the lanes of a matrix are doing different work
+	call       *Call // the operation that a fused kernel is in, if any
+	apart      bool  // the lanes of a matrix are doing different work
 	auditing   bool
 	// afterSteps is what is to be done when the next run of steps ends.
 	afterSteps []func()

@@ -17,6 +17,7 @@ type place struct {
 	where Mask
 	// aligned promises that the address, less its Const, is a multiple of vectorBytes.
 	aligned bool
+	cell    *cell // see local.go
 }
 
 // placeAt returns the place in shared or private memory with the given element number.
@@ -27,6 +28,9 @@ func placeAt(space ir.Space, i Index, where Mask) place {
 // load reads elements of type t, neighbours together. Those that are masked off are zero, and an
 // integer arrives as the bits of a real.
 func (k *Kernel) load(t array.DType, places []place) []Scalar {
+	if len(places) > 0 && places[0].cell != nil {
+		return k.loadCells(t, places)
+	}
 	xs := make([]Scalar, len(places))
 	parts, register := t.Size()/t.Real().Size(), k.real
 	if t == array.I32 {
@@ -53,6 +57,10 @@ func (k *Kernel) load(t array.DType, places []place) []Scalar {
 
 // store is the reverse of load.
 func (k *Kernel) store(t array.DType, places []place, xs []Scalar) {
+	if len(places) > 0 && places[0].cell != nil {
+		k.storeCells(t, places, xs)
+		return
+	}
 	k.eachAccess(t, places, func(m ir.Access, run []int) {
 		var values []ir.Value
 		for _, i := range run {

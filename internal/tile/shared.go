@@ -12,6 +12,8 @@ type sharedMemory struct {
 	// stageRoom is the elements for each matrix in the latest buffer for staging.
 	stageRoom int
 	lists     int // how many there are
+	// borrows says that buffers lie among the arrays.
+	borrows bool
 
 	step      *Index // the step being written, if any
 	exchanges int    // how many it has made
@@ -31,8 +33,11 @@ func (k *Kernel) buffer(purpose string, number int, t array.DType, length int) I
 		if s.buffers == nil {
 			s.buffers = map[sharedKey]int{}
 		}
-		start, s.buffers[key] = s.bytes, s.bytes
-		s.bytes += roundUp(key.bytes, vectorBytes)
+		bytes := roundUp(key.bytes, vectorBytes)
+		if start = s.bytes; s.borrows {
+			start = k.borrow(bytes)
+		}
+		s.buffers[key], s.bytes = start, max(s.bytes, start+bytes)
 		k.b.Reserve(ir.Shared, s.bytes)
 	}
 	return At(start / t.Size())

@@ -1,0 +1,96 @@
+package op
+
+import (
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/tile"
+)
+
+// Part is an operation inside a fused kernel, where all its sizes are constants. Of the options that
+// transpose an operand, it takes none.
+type Part struct {
+	Spec
+	params [ir.MaxParams]int64
+}
+
+// NewPart returns the part for a call of the given size.
+func (o *Operation) NewPart(t array.DType, size Size, opts Options, c Coefficients) Part {
+	layouts := make([]array.Layout, o.Operands(opts))
+	for i := range layouts {
+		rows, cols := o.Operand(i).Form.Dims(size, opts)
+		layouts[i] = array.RowMajor(array.Shape{Count: 1, Rows: rows, Cols: cols})
+	}
+	var args ir.Args
+	spec := o.Bind(t, opts, tile.Log, layouts, &args)
+	if o.IsProduct() {
+		o.BindCoefficients(t, size, c.Resolved(opts), &args)
+		spec.N = size.N
+	}
+	return Part{spec, args.Params}
+}
+
+// IsWide reports whether operand i is worked on a few columns at a time. It must then be a tile.Array.
+func (p Part) IsWide(i int) bool { return p.Sides == ManySides && p.Op.Operand(i).Form == Sides }
+
+// usesArrays reports whether the operation works on a tile.Array, and not on a tile.Matrix.
+func (s Spec) usesArrays() bool { return s.Op.Iterative() }
+
+// InRegisters returns the part and the plan for operands that lie in the registers of one lane, and whether
+// there is room for its work too.
+func (p Part) InRegisters(t tile.Target) (Part, tile.Plan, bool) {
+	if p.Sides == ManySides {
+		p.Sides = int(p.params[tile.ColumnsParam])
+	}
+	usual := p.Plan(t)
+	plan := tile.Plan{Rows: 1, Cols: 1, Stage: t.IsGPU(), Pair: usual.Pair}
+	return p, plan, !p.Op.IsProduct() && !usual.Memory && usual.Panel == 0
+}
+
+// Spread returns the plan for a kernel whose arrays are in memory, with at least as many lanes to an item as
+// the usual plan has. If own, every input is just the item's matrix of a batch.
+func (p Part) Spread(t tile.Target, lanes int, own bool) tile.Plan {
+	plan := p.Plan(t)
+	if plan.Parked, plan.Pair = 0, false; !t.IsGPU() {
+		return plan
+	}
+	if !own {
+		plan.Depth, plan.Tensor = 0, false
+	}
+	if plan.Rows*plan.Cols < lanes {
+		if plan.Unroll = false; p.usesArrays() && !plan.Memory {
+			plan = tile.Plan{Rows: 1, Cols: 1, Memory: true, Strip: 4}
+		}
+		plan = Widen(plan, lanes, p.order())
+	}
+	return plan
+}
+
+// Widen enlarges a grid for matrices of order n to the given number of lanes.
+func Widen(p tile.Plan, lanes, n int) tile.Plan {
+	for p.Rows*p.Cols < lanes {
+		if p.Rows < ir.SubgroupSize && (p.Rows < n || p.Cols == p.Rows) {
+			p.Rows *= 2
+		} else {
+			p.Cols *= 2
+		}
+	}
+	return p
+}
+
+// Call returns the part's constants under a plan.
+func (p Part) Call(plan tile.Plan) tile.Call {
+	return tile.Call{DType: p.DType, N: p.order(), Plan: plan, Reproducible: p.storesPlusZero(), Params: p.params}
+}
+
+// Write writes the operation on its inputs and outputs, inside a tile.Kernel.Call.
+func (p Part) Write(k *tile.Kernel, operands []tile.Operand) {
+	for i, o := range operands {
+		if p.IsWide(i) {
+			operands[i] = o.Wide()
+		} else if p.Op.Operand(i).Form == RightFactor {
+			operands[i] = o.T()
+		}
+	}
+	inputs := len(p.Op.Inputs)
+	p.Op.build(&job{Kernel: k, options: p.Options, long: p.Long, in: operands[:inputs], out: operands[inputs:]})
+}
