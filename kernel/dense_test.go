@@ -1,0 +1,232 @@
+package kernel_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/manymat/manymat"
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/engine"
+	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/verify"
+	"github.com/manymat/manymat/kernel"
+)
+
+type values = []kernel.Value
+
+func list(x ...kernel.Value) values { return x }
+
+// dense is an operation of the library and the function that stands for it.
+type dense struct {
+	op      *op.Operation
+	options op.Options
+	call    func(x values) values
+}
+
+var denseOperations = []dense{
+	{op.Inv, 0, func(x values) values { return list(kernel.Inv(x[0])) }},
+	{op.Inv, op.RCond, func(x values) values { return list(kernel.Inv(x[0]), kernel.RCond(x[0])) }},
+	{op.Solve, 0, func(x values) values { return list(kernel.Solve(x[0], x[1])) }},
+	{op.LU, 0, func(x values) values { return list(kernel.LU(x[0])) }},
+	{op.LUSolve, 0, func(x values) values { return list(kernel.LUSolve(x[0], x[1], x[2])) }},
+	{op.Det, 0, func(x values) values { return list(kernel.Det(x[0])) }},
+	{op.SLogDet, 0, func(x values) values { return list(kernel.SLogDet(x[0])) }},
+	{op.Chol, 0, func(x values) values { return list(kernel.Chol(x[0])) }},
+	{op.CholSolve, 0, func(x values) values { return list(kernel.CholSolve(x[0], x[1])) }},
+	{op.CholInv, 0, func(x values) values { return list(kernel.CholInv(x[0])) }},
+	{op.SPDSolve, 0, func(x values) values { return list(kernel.SPDSolve(x[0], x[1])) }},
+	{op.SPDInv, 0, func(x values) values { return list(kernel.SPDInv(x[0])) }},
+	{op.TriSolve, 0, func(x values) values { return list(kernel.TriSolve(x[0], x[1])) }},
+	{op.TriSolve, op.Upper, func(x values) values { return list(kernel.TriSolveUpper(x[0], x[1])) }},
+	{op.MatMul, 0, func(x values) values { return list(x[0].MatMul(x[1])) }},
+	{op.Cov, 0, func(x values) values { return list(kernel.Cov(x[0])) }},
+	{op.CovInv, 0, func(x values) values { return list(kernel.CovInv(x[0])) }},
+	{op.Eigh, 0, func(x values) values { return list(kernel.Eigh(x[0])) }},
+	{op.EigValsH, 0, func(x values) values { return list(kernel.EigValsH(x[0])) }},
+	{op.GenEigh, 0, func(x values) values { return list(kernel.GenEigh(x[0], x[1])) }},
+	{op.GenEigValsH, 0, func(x values) values { return list(kernel.GenEigValsH(x[0], x[1])) }},
+	{op.Eig, 0, func(x values) values { return list(kernel.Eig(x[0])) }},
+	{op.Eig, op.Left, func(x values) values { return list(kernel.EigLeft(x[0])) }},
+	{op.EigVals, 0, func(x values) values { return list(kernel.EigVals(x[0])) }},
+	{op.Schur, 0, func(x values) values { return list(kernel.Schur(x[0])) }},
+	{op.SVD, 0, func(x values) values { return list(kernel.SVD(x[0])) }},
+	{op.SVDVals, 0, func(x values) values { return list(kernel.SVDVals(x[0])) }},
+}
+
+// setting is what surrounds an operation in a kernel.
+type setting int
+
+const (
+	alone     setting = iota
+	computed          // its inputs and outputs pass through other steps
+	crowded           // a large value beside it takes more lanes than it would
+	inLoop            // it runs twice in a loop, and in a branch
+	settings          // the count
+	crowdSize = 48
+)
+
+type denseCase struct {
+	dense
+	dtype   array.DType
+	size    op.Size
+	setting setting
+}
+
+func (c denseCase) String() string {
+	return fmt.Sprintf("%s+%d/%v/%dx%dx%d/%d", c.op.Name, c.options, c.dtype, c.size.M, c.size.N, c.size.Sides, c.setting)
+}
+
+func denseCases(orders ...int) (cases []denseCase) {
+	for _, n := range orders {
+		for _, d := range denseOperations {
+			for _, dtype := range array.Floats {
+				for s := range settings {
+					size, variety := d.op.UsualSize(n), len(cases)/int(settings)+int(s)
+					switch form := d.op.Inputs[len(d.op.Inputs)-1].Form; {
+					case d.op.Inputs[0].Form == op.Rectangle:
+						size.M = []int{n, n + 2, max(n-1, 1)}[variety%3]
+						size.Sides = 1
+					case form == op.Sides || form == op.RightFactor:
+						size.Sides = []int{1, n, 3, 7, n}[variety%5]
+					}
+					cases = append(cases, denseCase{d, dtype, size, s})
+				}
+			}
+		}
+	}
+	return cases
+}
+
+// typeOf returns the type of an operand in a kernel, where pivots are reals.
+func (c denseCase) typeOf(i int) array.DType {
+	if t := c.op.Operand(i).Form.DType(c.dtype); t != array.I32 {
+		return t
+	}
+	return c.dtype.Real()
+}
+
+func (c denseCase) describe(k *kernel.Builder) {
+	var in, out values
+	for i, operand := range c.op.Inputs {
+		rows, cols := operand.Form.Dims(c.size, c.options)
+		x := input(k, fmt.Sprint(i), c.typeOf(i), rows, cols)
+		if c.setting == computed {
+			x = x.Neg().Neg()
+		}
+		in = append(in, x)
+	}
+	if c.setting != inLoop {
+		out = c.call(in)
+	} else {
+		var results []kernel.Variable
+		for i := len(in); i < c.op.Operands(c.options); i++ {
+			x := k.Zeros(c.op.Operand(i).Form.Dims(c.size, c.options))
+			if c.typeOf(i).IsComplex() {
+				x = kernel.Complex(x, x)
+			}
+			results = append(results, k.Var(x))
+		}
+		_, turn := k.Index().DivMod(2)
+		k.For(k.Int(2), func(t kernel.Int) {
+			k.If(t.Equal(turn), func() {
+				for i, x := range c.call(in) {
+					results[i].Set(x)
+				}
+			})
+		})
+		for _, v := range results {
+			out = append(out, v.Get())
+		}
+	}
+	for i, x := range out {
+		if c.setting == computed {
+			x = x.T().T()
+		}
+		k.Store(fmt.Sprint(len(in)+i), x)
+	}
+	if c.setting == crowded {
+		k.Store("crowd", k.Identity(crowdSize))
+	}
+}
+
+// check requires the library's own bits and failures, for good, scaled, singular and non-finite matrices.
+func (c denseCase) check(t *testing.T, d device) {
+	const count, tiny, zero, notFinite = 9, 2, 4, 7
+	g, inputs := verify.NewGenerator(c.dtype, 1, 2), make([][]verify.Matrix, len(c.op.Inputs))
+	for item := range count {
+		matrices := g.Inputs(c.op, c.options, c.size)
+		if factor, special := map[int]complex128{tiny: complex(epsilon(c.dtype)*epsilon(c.dtype), 0), zero: 0, notFinite: nan}[item]; special {
+			matrices[0] = matrices[0].Map(func(_, _ int, z complex128) complex128 { return z * factor })
+		}
+		if _, most := exponents(c.dtype); c.op == op.Eig && item > 0 { // some of these it must read a second time
+			matrices[0] = matrices[0].Map(func(_, _ int, z complex128) complex128 { return verify.Ldexp(z, g.IntN(most)-most/2) })
+		}
+		for i, m := range matrices {
+			inputs[i] = append(inputs[i], m)
+		}
+	}
+	reference, args := engine.Call{Op: c.op, Options: c.options | op.Reproducible, Device: (*engine.Device)(devices[0].Device)}, kernel.Args{}
+	var outputs []batch
+	for i := range c.op.Operands(c.options) {
+		form := c.op.Operand(i).Form
+		rows, cols := form.Dims(c.size, c.options)
+		b := newBatch(c.typeOf(i), count, rows, cols)
+		if i < len(inputs) {
+			b, reference.Inputs[i] = batchOf(c.typeOf(i), inputs[i]...), batchOf(form.DType(c.dtype), inputs[i]...).Array
+		} else {
+			outputs = append(outputs, b)
+		}
+		args[fmt.Sprint(i)] = b.arg()
+	}
+	if c.setting == crowded {
+		args["crowd"] = newBatch(c.dtype.Real(), count, crowdSize, crowdSize).arg()
+	}
+	var want []manymat.Failure
+	if flagged, some := errors.AsType[*engine.BatchError](engine.Run(ctx, &reference)); some {
+		for _, f := range flagged.Failures {
+			want = append(want, manymat.Failure{Index: f.Index, Status: manymat.Status(f.Code), Step: f.Step, Op: f.Op.PublicName()})
+		}
+	}
+
+	wantFailures(t, build(t, c.dtype, c.describe).Run(ctx, count, args, manymat.On(d.Device), manymat.Reproducible()), want...)
+	for i, b := range outputs {
+		expected := batch{reference.Outputs[i]}.matrices()
+		for _, f := range want {
+			for e := range expected[f.Index].Data {
+				if expected[f.Index].Data[e] = nan; b.DType().IsComplex() {
+					expected[f.Index].Data[e] *= 1i
+				}
+			}
+		}
+		for item, got := range b.matrices() {
+			agree := sameBits
+			if c.op == op.MatMul { // a small product is arithmetic, whose zeros keep their signs
+				agree = func(x, y complex128) bool { return sameBits(x+0, y) }
+			}
+			wantEach(t, fmt.Sprintf("output %d of item %d", i, item), got.Data, expected[item].Data, agree)
+		}
+	}
+}
+
+func TestDenseOperationsMatchTheLibrary(t *testing.T) {
+	onDevices(t, func(t *testing.T, d device) {
+		// The strides are prime, so a sample meets every type and setting.
+		for _, group := range []struct {
+			orders []int
+			stride int
+		}{{[]int{1, 2, 3, 5}, 29}, {[]int{8, 17}, 23}, {[]int{40}, 89}, {[]int{100}, 421}} {
+			if testing.Short() {
+				group.stride = 4*group.stride + 1
+			}
+			for i, c := range denseCases(group.orders...) {
+				if *all || (i+len(d.name))%group.stride == 0 {
+					t.Run(c.String(), func(t *testing.T) {
+						t.Parallel()
+						c.check(t, d)
+					})
+				}
+			}
+		}
+	})
+}
