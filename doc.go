@@ -1,4 +1,4 @@
-// Package manymat multiplies, inverts, factors and solves batches of small matrices, and finds their
+// Package manymat multiplies, inverts, factors, solves and fits batches of small matrices, and finds their
 // covariances, eigenvalues and singular values, on NVIDIA GPUs and SIMD CPUs.
 //
 // It is pure Go. Each kernel is generated for its operation, order and element type at first use, and

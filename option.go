@@ -38,6 +38,7 @@ const (
 	extraOption // an output after the others
 	generalizedOption
 	addendOption
+	weightsOption
 	statusOption
 	ranOnOption
 )
@@ -162,12 +163,19 @@ func runOne[T Scalar](ctx context.Context, o *op.Operation, in inputs, options [
 
 // runFor is run for an operation whose caller names the type V of the output with the given index.
 func runFor[V, T Scalar](ctx context.Context, o *op.Operation, output int, a *Batch[T], options []Option) (outputs, error) {
-	t, values := dtypeOf[T](), o.Outputs[output]
-	if got, want := dtypeOf[V](), values.Form.DType(t); got != want {
-		return outputs{}, fmt.Errorf("%s: %w: the type argument is that of the output %s, which for %v has type %v, not %v",
-			o.Name, ErrType, values.Name, t, want, got)
+	if err := checkTypeArgument[V, T](o, output); err != nil {
+		return outputs{}, err
 	}
 	return run(ctx, o, inputs{a.array()}, options)
+}
+
+func checkTypeArgument[V, T Scalar](o *op.Operation, output int) error {
+	t, values := dtypeOf[T](), o.Outputs[output]
+	if got, want := dtypeOf[V](), values.Form.DType(t); got != want {
+		return fmt.Errorf("%s: %w: the type argument is that of the output %s, which for %v has type %v, not %v",
+			o.Name, ErrType, values.Name, t, want, got)
+	}
+	return nil
 }
 
 func apply(call *engine.Call, options []Option) (ranOn **Device, err error) {
@@ -207,6 +215,11 @@ func apply(call *engine.Call, options []Option) (ranOn **Device, err error) {
 				return nil, fmt.Errorf("%w: Plus applies only to MatMul", ErrOption)
 			}
 			call.Op, call.Inputs[2] = op.MatMulAdd, o.arrays[0]
+		case weightsOption:
+			if plain != op.LstSq {
+				return nil, fmt.Errorf("%w: Weights applies only to LstSq", ErrOption)
+			}
+			call.Op, call.Inputs[2] = op.WLstSq, o.arrays[0]
 		case statusOption:
 			call.Status = o.arrays[0]
 		case ranOnOption:

@@ -71,6 +71,10 @@ func (o *Option) setCoefficient(c *op.Coefficients) {
 		c.DDoF = o.given
 	case op.Loading:
 		c.Loading = real(o.number)
+	case op.Ridge:
+		c.Ridge = real(o.number)
+	case op.Cutoff:
+		c.Cutoff = real(o.number)
 	}
 }
 

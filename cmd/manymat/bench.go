@@ -50,7 +50,7 @@ Modes:
 	parsedFlag(flags, &c.Sizes, "sizes", "3,4,8,16,32,50,64,77,100,128", "a `list` of orders and ranges, such as 3,8-16", parseSizes)
 	parsedFlag(flags, &c.Batch, "batch", "", "the `number` of matrices (default enough to outgrow the caches, or fewer for an iterative method)", between(1, maxBatch))
 	parsedFlag(flags, &c.Mode, "mode", string(bench.Resident), "the `mode`: what to time", choice(modes))
-	parsedFlag(flags, &c.Inner, "inner", "", "the inner `length` of matmul (default n), or the samples of a covariance (default 2n, at least 32)",
+	parsedFlag(flags, &c.Inner, "inner", "", "the inner `length` of matmul (default n), the samples of a covariance (default 2n, at least 32), or the rows of lstsq (default 2n)",
 		between(1, maxInner))
 	addSwitches(flags, op.Uncentered)
 	flags.BoolVar(&c.tsv, "tsv", false, "print tab-separated values, for scripts")

@@ -18,6 +18,13 @@ func addCoefficients(flags *pflag.FlagSet, r *filejob.Request, accepted op.Optio
 		parsedFlag(flags, &c.Alpha, "alpha", "", "multiply the product by this `number`, such as 0.5 or 1-2j", setting(r, op.Alpha, parseComplex))
 		parsedFlag(flags, &c.Beta, "beta", "", "multiply C by this `number` (default 1)", setting(r, op.Beta, parseComplex))
 	}
+	if accepted.Has(op.Ridge) {
+		parsedFlag(flags, &c.Ridge, "ridge", "", "also minimise this `number` times ‖x‖²", setting(r, op.Ridge, parseReal))
+	}
+	if accepted.Has(op.Cutoff) {
+		parsedFlag(flags, &c.Cutoff, "cutoff", "", "take singular values up to this `ratio` to the largest as zero (default epsilon times the longer side)",
+			setting(r, op.Cutoff, parseReal))
+	}
 	if accepted.Has(op.DDoF) {
 		parsedFlag(flags, &c.DDoF, "ddof", "", "divide by the samples less this `number` (default 1)", setting(r, op.DDoF, between(0, maxInner)))
 		parsedFlag(flags, &c.Loading, "loading", "", "add this `number` to the diagonal", setting(r, op.Loading, parseReal))

@@ -201,6 +201,7 @@ var switches = []struct {
 	{"conjugate-b", op.ConjugateB, "use the complex conjugate of B"},
 	{"adjoint-b", op.TransposeB | op.ConjugateB, "use the conjugate transpose of B"},
 	{"uncentered", op.Uncentered, "leave the mean in the samples"},
+	{"complete", op.Complete, "give a square Q"},
 	{"unit-diagonal", op.UnitDiagonal, "take the diagonal of A as ones, without reading it"},
 	{"rcond", op.RCond, "also give rcond, the reciprocal condition number in the 1-norm"},
 	{"left", op.Left, "also give left, the left eigenvectors"},

@@ -23,6 +23,7 @@ type operation struct {
 	out    destination
 	output string
 	check  bool
+	mode   string // of qr
 }
 
 // subcommands returns the operations that are commands. A generalised one is its plain form with one more argument.
@@ -48,9 +49,12 @@ func operationCommand(o *op.Operation) *cobra.Command {
 	flags.SortFlags = false
 	c.out.addFlag(flags)
 	flags.StringVar(&c.output, "output", "", "write or print only the output with this `name`")
-	addSwitches(flags, o.Accepts)
+	addSwitches(flags, o.Accepts&^op.Complete) // which is a mode
 	addCoefficients(flags, &c.Request, o.Accepts)
-	if slices.ContainsFunc(o.Inputs, func(in op.Operand) bool { return in.Form == op.Sides }) {
+	if o == op.QR {
+		parsedFlag(flags, &c.mode, "mode", "reduced", "the `mode`: reduced, complete for a square Q, or r for R alone", oneOf("reduced", "complete", "r"))
+	}
+	if o.SidesInput() >= 0 {
 		parsedFlag(flags, &c.RHS, "rhs", "", "the `form` of B where its shape fits both: vector or matrix",
 			choice(map[string]filejob.RHS{"vector": filejob.Vector, "matrix": filejob.Matrix}))
 	}
@@ -81,6 +85,8 @@ func describe(o *op.Operation) string {
 		text += "The rows of DATA are variables and its columns samples, or with --transpose the reverse.\n"
 	case o.IsProduct():
 		text += "The result is α·A·B, or with C α·A·B + β·C. If B has one axis, it is a vector.\n"
+	case o.IsFit():
+		text += "X has the least norm, and residual is the least sum of squares. WEIGHTS multiplies the square of each row.\n"
 	case o.Generalized != nil:
 		text += "With B, which is positive definite and given by the same triangle, the problem is A·x = λ·B·x.\n"
 	}
@@ -112,6 +118,12 @@ func (c *operation) run(cmd *cobra.Command, args []string) error {
 		c.Op = c.Op.Generalized
 	} else if c.Options.Has(op.Beta) {
 		return usageErrorf("--beta multiplies C, which was not given")
+	}
+	switch c.mode {
+	case "complete":
+		c.Options |= op.Complete
+	case "r":
+		c.Op = op.QRR
 	}
 	if c.output == op.LeftOperand.Name {
 		c.Options |= c.Op.Accepts & op.Left

@@ -13,7 +13,7 @@ import (
 // addSizeFlags defines the flags of a command that describes a call without having its operands.
 func addSizeFlags(cmd *cobra.Command, s *op.Size) {
 	flags := cmd.Flags()
-	parsedFlag(flags, &s.M, "n", "", "the `order` of the matrices, or their rows", between(1, op.MaxSide))
+	parsedFlag(flags, &s.M, "n", "", "the `order` of the matrices, or their rows", between(1, maxInner))
 	parsedFlag(flags, &s.N, "cols", "", "the `number` of columns, where they need not be n, or a product's inner length (default n)", between(1, maxInner))
 	parsedFlag(flags, &s.Sides, "sides", "", "the `number` of right-hand sides (default 1), or a product's columns (default n)", between(1, 1<<20))
 	_ = cmd.MarkFlagRequired("n")
@@ -31,8 +31,11 @@ func checkCall(cmd *cobra.Command, o *op.Operation, t array.DType, opts op.Optio
 		if err := engine.CheckProduct(o, t, opts, c, s); err != nil {
 			return s, usageErrorf("%w", err)
 		}
-	} else if err := engine.CheckSize(o, s.M, s.N); err != nil {
+	} else if err := engine.CheckSize(o, opts, s.M, s.N); err != nil {
 		return s, usageErrorf("the input of %s %w", o.Name, err)
+	}
+	if err := c.ForFit(t, s, opts).CheckFit(t); err != nil {
+		return s, usageErrorf("%w", err)
 	}
 	for _, sw := range switches {
 		if cmd.Flags().Changed(sw.name) && !(o.Accepts | op.Reproducible).Has(sw.options) {

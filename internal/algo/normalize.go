@@ -33,9 +33,14 @@ func exponentOf(k *tile.Kernel, a tile.Array) (e tile.Int, taint tile.Scalar) {
 		inRow.Set(i, k.Fold(tile.Below(a.Cols), k.Real(0), func(j tile.Index, x tile.Scalar) tile.Scalar { return larger(x, a.At(i, j)) }))
 	})
 	largest := k.Fold(rows, k.Real(0), func(i tile.Index, x tile.Scalar) tile.Scalar { return larger(x, inRow.At(i)) })
-	f, e := largest.Split()
-	_, rest := f.Split() // of a subnormal number
-	return e.Add(rest), k.Real(0).Tainted(largest)
+	return exactExponent(largest), k.Real(0).Tainted(largest)
+}
+
+// exactExponent returns the exponent of a number, also of a subnormal one.
+func exactExponent(x tile.Scalar) tile.Int {
+	f, e := x.Split()
+	_, rest := f.Split()
+	return e.Add(rest)
 }
 
 // normalize divides a by 2^e, so that its largest element has the given exponent, or an even e and

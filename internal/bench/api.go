@@ -46,9 +46,9 @@ func typedCaller[T manymat.Scalar, R manymat.Real, C manymat.Complex](ctx contex
 	outputs := make([]manymat.AnyBatch, len(p.Outputs))
 	for i, out := range p.Outputs {
 		switch p.Op.Outputs[i].Form {
-		case op.Pivots:
+		case op.Pivots, op.Count:
 			outputs[i] = (*manymat.Batch[int32])(out)
-		case op.RealNumber, op.RealValues:
+		case op.RealNumber, op.RealValues, op.Residuals:
 			outputs[i] = (*manymat.Batch[R])(out)
 		case op.ComplexValues, op.ComplexSquare:
 			outputs[i] = (*manymat.Batch[C])(out)
@@ -62,6 +62,9 @@ func typedCaller[T manymat.Scalar, R manymat.Real, C manymat.Complex](ctx contex
 	}
 	if p.Op == op.MatMulAdd {
 		options = append(options, manymat.Plus(1, b))
+	}
+	if p.Op == op.WLstSq {
+		options = append(options, manymat.Weights((*manymat.Batch[R])(p.Inputs[2])))
 	}
 	return func() (err error) {
 		switch p.Op {
@@ -95,6 +98,12 @@ func typedCaller[T manymat.Scalar, R manymat.Real, C manymat.Complex](ctx contex
 			_, err = manymat.Cov(ctx, a, options...)
 		case op.CovInv:
 			_, err = manymat.CovInv(ctx, a, options...)
+		case op.QRR:
+			_, err = manymat.QRR(ctx, a, options...)
+		case op.LstSq, op.WLstSq:
+			_, _, _, err = manymat.LstSq[R](ctx, a, (*manymat.Batch[T])(p.Inputs[1]), options...)
+		case op.PInv:
+			_, err = manymat.PInv(ctx, a, options...)
 		case op.Eigh, op.GenEigh:
 			_, _, err = manymat.Eigh[R](ctx, a, options...)
 		case op.EigValsH, op.GenEigValsH:

@@ -44,7 +44,7 @@ type Config struct {
 	// Batch, unless 0, replaces the number of matrices that the mode would take, which for an iterative
 	// method is as many as take about callLength.
 	Batch int
-	// Inner, unless 0, replaces the usual inner length of a product, or number of samples.
+	// Inner, unless 0, replaces the usual inner length of a product, number of samples, or rows of a fit.
 	Inner int
 	// Options holds at most op.Reproducible, and op.Uncentered for the calls that take it.
 	Options op.Options
@@ -57,9 +57,10 @@ type Cell struct {
 	N, Batch int
 	size     op.Size
 	options  op.Options
+	name     string // that it was asked for by
 }
 
-func (c Cell) String() string { return fmt.Sprintf("%s %v n=%d", c.Op.Name, c.DType, c.N) }
+func (c Cell) String() string { return fmt.Sprintf("%s %v n=%d", c.name, c.DType, c.N) }
 
 // Result is the outcome for a cell.
 type Result struct {
@@ -116,13 +117,19 @@ func Run(ctx context.Context, c Config, report func(Result)) error {
 func (c Config) cells() (cells []Result) {
 	for _, t := range c.DTypes {
 		for _, o := range c.Ops {
+			name := o.Name
+			if o == op.QR {
+				o = op.QRR // as in the libraries that it is compared with
+			}
 			for _, n := range c.Sizes {
 				size := o.UsualSize(n)
 				if o.IsProduct() && c.Inner > 0 {
 					size.N = c.Inner
+				} else if o.IsFit() && c.Inner > 0 {
+					size.M = c.Inner
 				}
 				if o != Copy || c.Mode == Resident {
-					cell := Cell{o, t, n, c.batch(size.M * size.N * t.Size()), size, c.Options & (o.Accepts | op.Reproducible)}
+					cell := Cell{o, t, n, c.batch(size.M * size.N * t.Size()), size, c.Options & (o.Accepts | op.Reproducible), name}
 					cells = append(cells, Result{Cell: cell})
 				}
 			}

@@ -81,7 +81,7 @@ func TestDefaultBatches(t *testing.T) {
 }
 
 func TestFigures(t *testing.T) {
-	r := Result{Cell: Cell{Op: op.Inv, DType: array.F64, N: 10, Batch: 1000, size: op.Order(10, 1)}, Seconds: 1e-3}
+	r := Result{Cell: Cell{name: "inv", Op: op.Inv, DType: array.F64, N: 10, Batch: 1000, size: op.Order(10, 1)}, Seconds: 1e-3}
 	if got, want := strings.Fields(Resident.Row(r))[:7], strings.Fields("inv f64 10 1000 1000 2 1.6"); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

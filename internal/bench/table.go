@@ -17,7 +17,7 @@ func (m Mode) TSV(r Result) string {
 	if m == Compile {
 		r.Batch = 1
 	}
-	return fmt.Sprintf("%s\t%s\t%v\t%d\t%d\t%s", peer, r.Op.Name, r.DType, r.N, r.Batch, figure(1e9*r.Seconds/float64(r.Batch)))
+	return fmt.Sprintf("%s\t%s\t%v\t%d\t%d\t%s", peer, r.name, r.DType, r.N, r.Batch, figure(1e9*r.Seconds/float64(r.Batch)))
 }
 
 // Header names the columns of Row.
@@ -39,7 +39,7 @@ func (m Mode) Row(r Result) string {
 	if r.Op != Copy {
 		plan = r.Kernel.Plan.String()
 	}
-	row := func(figures ...any) string { return line(r.Op.Name, r.DType, r.N, plan, figures...) }
+	row := func(figures ...any) string { return line(r.name, r.DType, r.N, plan, figures...) }
 	giga := func(amount float64) string { return figure(amount / r.Seconds / 1e9) }
 	in, out := float64(r.bytes(r.Op.Inputs)), float64(r.bytes(r.Op.Outputs))
 	each := figure(1e9 * r.Seconds / float64(r.Batch))

@@ -17,7 +17,7 @@ type testDevice struct {
 	name   string
 	device *engine.Device
 	// The shares of the families.
-	elimination, spectral, products share
+	elimination, spectral, products, reflections share
 }
 
 // share says that one case in so many runs, at orders up to 9, up to 33, up to 65 and above. None of these
@@ -36,11 +36,12 @@ func (s share) of(cases []testCase) []testCase {
 
 // eachDevice runs a subtest on every CPU back end, the simulated GPU and a real one.
 func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
-	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{7, 7, 13, 127}, share{3, 3, 5, 7}}}
+	devices := []testDevice{{"simulated", interpretedGPU(), share{1, 1, 5, 17}, share{7, 7, 13, 127}, share{3, 3, 5, 7}, share{7, 7, 97, 97}}}
 	for _, backend := range cpu.Available() {
-		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 7, 13}, share{1, 3, 3, 5}}
+		d := testDevice{backend.String(), engine.NewCPU(backend, 0), share{1, 1, 3, 9}, share{1, 2, 7, 13}, share{1, 3, 3, 5}, share{3, 3, 7, 11}}
 		if backend == cpu.Interp {
 			d.elimination, d.spectral, d.products = share{3, 3, 7, 19}, share{11, 11, 29, 199}, share{5, 5, 7, 19}
+			d.reflections = share{11, 23, 97, 97}
 		}
 		devices = append(devices, d)
 	}
@@ -54,7 +55,7 @@ func eachDevice(t *testing.T, test func(*testing.T, testDevice)) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		test(t, testDevice{"cuda", gpu, share{1, 1, 3, 5}, share{1, 2, 5, 5}, share{1, 1, 1, 3}})
+		test(t, testDevice{"cuda", gpu, share{1, 1, 3, 5}, share{1, 2, 5, 5}, share{1, 1, 1, 3}, share{1, 2, 3, 7}})
 	})
 }
 
@@ -71,7 +72,8 @@ func (d testDevice) cases() []testCase {
 	only := func(f family) []testCase {
 		return slices.DeleteFunc(Config{}.cases(), func(c testCase) bool { return familyOf(c.op) != f })
 	}
-	return slices.Concat(d.elimination.of(only(elimination{})), d.spectral.of(only(spectral{})), d.products.of(only(products{})))
+	return slices.Concat(d.elimination.of(only(elimination{})), d.spectral.of(only(spectral{})), d.products.of(only(products{})),
+		d.reflections.of(only(reflections{})))
 }
 
 func TestSuite(t *testing.T) {

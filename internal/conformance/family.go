@@ -32,6 +32,9 @@ func familyOf(o *op.Operation) family {
 	if o.IsProduct() {
 		return products{}
 	}
+	if o.Reflects() {
+		return reflections{}
+	}
 	return elimination{}
 }
 

@@ -86,7 +86,7 @@ func runHardCase(t *testing.T, d testDevice, dir string) {
 	p := problem{op: op.Lookup(c.Op)}
 	for _, in := range p.op.Inputs {
 		dtype, shape, matrices := readBatch(t, filepath.Join(dir, in.Name+".npy"))
-		if in.Form == op.Sides || in.Form == op.RightFactor {
+		if in.Form == op.Sides || in.Form == op.RightFactor || in.Form == op.Product {
 			p.rhs = shape.Cols
 		} else {
 			p.dtype, p.m, p.n = dtype, shape.Rows, shape.Cols
@@ -119,7 +119,7 @@ func (c hardCase) check(t *testing.T, d testDevice, p problem, samples []*sample
 			}
 		} else if e := relativeError(p, got.outputs, want[k]); !(e <= c.RTol) {
 			t.Errorf("%v, matrix %d: error %.2g, allowed %.2g", p, k, e, c.RTol)
-		} else if verify.IsSpectral(p.op) {
+		} else if verify.IsSpectral(p.op) || p.op.Reflects() {
 			if _, err := p.judge(samples[k], got); err != nil {
 				t.Errorf("%v, matrix %d: %v", p, k, err)
 			}
@@ -142,7 +142,8 @@ func (c hardCase) check(t *testing.T, d testDevice, p problem, samples []*sample
 }
 
 // relativeError takes the elements of all the outputs in a row, as want has them, or else the eigenvalues
-// or singular values alone. Those of a general matrix may be in any order.
+// or singular values alone, or the moduli of the diagonal of R.
+// Those of a general matrix may be in any order.
 func relativeError(p problem, outputs []matrix, want matrix) float64 {
 	var got []complex128
 	for _, m := range outputs {
@@ -150,6 +151,9 @@ func relativeError(p problem, outputs []matrix, want matrix) float64 {
 	}
 	if verify.IsSpectral(p.op) {
 		got = p.valuesOf(outputs)
+	}
+	if r := outputs[len(outputs)-1]; p.op == op.QR {
+		got = verify.Build(want.Rows, 1, func(i, _ int) complex128 { return complex(cmplx.Abs(r.At(i, i)), 0) }).Data
 	}
 	if p.op == op.Eig || p.op == op.EigVals {
 		got = matched(got, want.Data)

@@ -54,7 +54,7 @@ func (p problem) output(k int) op.Operand { return p.op.Operand(len(p.op.Inputs)
 func (p problem) checkAllNaN(outputs []matrix) error {
 	for k, m := range outputs {
 		operand := p.output(k)
-		if operand.Form == op.Pivots {
+		if operand.Form == op.Pivots || operand.Form == op.Count {
 			continue
 		}
 		for i, z := range m.Data {

@@ -119,7 +119,7 @@ func (s *sampler) addNonFinite(bad float64) {
 			data[[]int{len(data) - 1, s.IntN(len(data))}[len(s.samples)%2]] = complex(bad, 1)
 		}
 		m := s.add(fmt.Sprint(bad, " in ", in.Name), inputs)
-		if m.extreme = true; s.op.IsCovariance() {
+		if m.extreme = true; s.op.IsCovariance() || s.op.Reflects() {
 			m.want = nonFinite
 		}
 	}

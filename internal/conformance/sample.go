@@ -16,7 +16,7 @@ type matrix = verify.Matrix
 type problem struct {
 	op    *op.Operation
 	dtype array.DType
-	// The first input is m×n. Only the SVD and the products take an m other than n.
+	// The first input is m×n. Only the SVD, the products and the reflections take an m other than n.
 	m, n, rhs int
 	opts      op.Options
 	numbers   op.Coefficients
@@ -32,7 +32,7 @@ func (p problem) order() int {
 	return min(p.m, p.n)
 }
 
-func (p problem) hasSides() bool { return p.op.Outputs[0].Form == op.Sides }
+func (p problem) hasSides() bool { return p.op.Outputs[0].Form == op.Sides || p.op.IsFit() }
 
 func (p problem) outputs() int { return p.op.Operands(p.opts) - len(p.op.Inputs) }
 
@@ -60,7 +60,9 @@ type sample struct {
 	// extreme says that some numbers are far from 1.
 	extreme bool
 	// exact says that no step of any elimination or sum rounds, or that the values must be just those of spectrum.
+	// For a fit it says that the rank must be just this one.
 	exact bool
+	rank  int
 
 	// scaling, unless nil, was applied to the inputs, and the answer must also be right without it.
 	scaling *scaling

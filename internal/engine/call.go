@@ -22,7 +22,7 @@ const (
 type Call struct {
 	Op      *op.Operation
 	Options op.Options
-	// Coefficients has the numbers for the options of a product.
+	// Coefficients has the numbers for the options of a product or a fit.
 	Coefficients op.Coefficients
 	// Inputs and Outputs are in the table's order; the output that an option adds comes last. An input
 	// with one matrix is broadcast. Run allocates the outputs that are nil, row-major, on the GPU if an

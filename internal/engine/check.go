@@ -54,8 +54,13 @@ func (j *job) takeInputs(c *Call) error {
 		if err := CheckProduct(o, j.dtype, c.Options, c.Coefficients, j.size); err != nil {
 			return err
 		}
-	} else if err := CheckSize(o, j.size.M, j.size.N); err != nil {
+	} else if err := CheckSize(o, c.Options, j.size.M, j.size.N); err != nil {
 		return fmt.Errorf("%s %w", j.name(0), err)
+	}
+	if o.Accepts.Has(op.Cutoff) {
+		if err := j.takeFit(c); err != nil {
+			return err
+		}
 	}
 	for i := range j.inputs {
 		l := &j.views[i].layout
@@ -72,14 +77,37 @@ func (j *job) takeInputs(c *Call) error {
 	return nil
 }
 
+// takeFit resolves and checks what only a fit or a pseudo-inverse has.
+func (j *job) takeFit(c *Call) error {
+	if j.op.IsFit() {
+		if j.size.Sides = j.views[1].layout.Cols; j.size.Sides == 0 {
+			return errorf(ErrShape, "%s has no columns", j.name(1))
+		}
+	}
+	if j.coefficients = c.Coefficients.ForFit(j.dtype, j.size, c.Options); j.coefficients.Ridge == 0 {
+		j.options &^= op.Ridge
+	}
+	if err := j.coefficients.CheckFit(j.dtype); err != nil {
+		return errorf(ErrOption, "%v", err)
+	}
+	return nil
+}
+
 // CheckSize returns an error unless the operation takes a first input of m×n. Its text continues the
 // input's name.
-func CheckSize(o *op.Operation, m, n int) error {
+func CheckSize(o *op.Operation, opts op.Options, m, n int) error {
 	switch square := o.Inputs[0].Form == op.Square; {
 	case square && m != n:
 		return errorf(ErrShape, "is not square: its matrices are %d×%d", m, n)
 	case square && n > op.MaxOrder:
 		return errorf(ErrShape, "has order %d, and the largest supported is %d", n, op.MaxOrder)
+	case min(m, n) == 0 && (o.IsFit() || opts.Has(op.Complete)):
+		return errorf(ErrShape, "has matrices of %d×%d, but needs at least one row and one column", m, n)
+	case o.IsFit() && n > op.MaxOrder:
+		return errorf(ErrShape, "has %d columns, and the most supported is %d", n, op.MaxOrder)
+	case o.IsFit():
+	case opts.Has(op.Complete) && m > op.MaxOrder:
+		return errorf(ErrShape, "has %d rows, and the most for a complete Q is %d", m, op.MaxOrder)
 	case min(m, n) > op.MaxOrder:
 		return errorf(ErrShape, "has matrices of %d×%d, and the shorter side can be at most %d", m, n, op.MaxOrder)
 	case max(m, n) > op.MaxSide:

@@ -55,7 +55,7 @@ func TestBadCallsAreRefused(t *testing.T) {
 		{Call{Op: op.Solve, Inputs: inputs(a, must(onHost(array.F32, b.Shape())))}, ErrType, "input b has type f32"},
 		{Call{Op: op.Inv, Inputs: inputs(a), Status: numbers}, ErrType, "status has type f64"},
 		{Call{Op: op.Inv, Options: op.Upper, Inputs: inputs(a)}, ErrOption, "option upper"},
-		{Call{Op: op.Inv, Options: 1 << 15, Inputs: inputs(a)}, ErrOption, "unknown"},
+		{Call{Op: op.Inv, Options: 1 << 31, Inputs: inputs(a)}, ErrOption, "unknown"},
 		{Call{Op: op.LUSolve, Inputs: inputs(a, pivots, b)}, nil, "pivot 1 of matrix 2 is 2"},
 		{Call{Op: op.LUSolve, Inputs: inputs(a, must(pivots.Slice(3, 4)), b)}, nil, "is -1"},
 

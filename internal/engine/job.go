@@ -22,7 +22,7 @@ type task struct {
 	dtype   array.DType
 	count   int
 	size    op.Size
-	// coefficients are those of a product, resolved.
+	// coefficients are those of a product or a fit, resolved.
 	coefficients op.Coefficients
 
 	inputs, operands int // operands counts inputs and outputs
@@ -155,7 +155,7 @@ func (j *job) bind(d *Device) op.Spec {
 			j.args.Buffers[statusSlot].Stride = int64(status.layout.Batch * status.dtype.Size())
 		}
 	}
-	if j.op.IsProduct() {
+	if j.op.HasCoefficients() {
 		j.op.BindCoefficients(j.dtype, j.size, j.coefficients, &j.args)
 	}
 	return j.op.Bind(j.dtype, j.options, report, layouts[:j.operands], &j.args)

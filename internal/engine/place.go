@@ -100,6 +100,8 @@ func (t *task) kernelTime(p *cuda.Properties) float64 {
 	held := t.size.M * t.size.N
 	if t.op.IsProduct() {
 		held = t.size.M * t.size.Sides
+	} else if t.op.IsFit() {
+		held = min(held, residentElements/8) // its rows stream
 	}
 	wave := p.Multiprocessors * ceilDiv(residentElements, held)
 	return float64(max(t.count, wave)) * t.gpuTime(p)

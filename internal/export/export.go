@@ -44,7 +44,7 @@ type Request struct {
 
 // HasSides reports whether the number of right-hand sides, or of a product's columns, can be chosen.
 func HasSides(o *op.Operation) bool {
-	return slices.ContainsFunc(o.Inputs, func(in op.Operand) bool { return in.Form == op.Sides || in.Form == op.RightFactor })
+	return o.SidesInput() >= 0 || o.IsProduct() && !o.IsCovariance()
 }
 
 // Header is an exported function.
@@ -72,8 +72,8 @@ func Generate(r Request) (*Header, error) {
 		layouts[i] = o.Batch(2)
 		f.Arrays = append(f.Arrays, o.array())
 	}
-	if r.Op.IsProduct() {
-		r.Op.BindCoefficients(r.DType, r.Size, r.Coefficients.Resolved(r.Options), args)
+	if r.Op.HasCoefficients() {
+		r.Op.BindCoefficients(r.DType, r.Size, r.Coefficients.Resolved(r.Options).ForFit(r.DType, r.Size, r.Options), args)
 	}
 	if err := h.compile(r.Op.Bind(r.DType, r.Options, tile.Return, layouts, args)); err != nil {
 		return nil, err

@@ -123,6 +123,7 @@ func (r Request) teamPlan(gpu []tile.Plan, alone tile.Plan, cpu []tile.Plan) (ti
 	if i := slices.IndexFunc(all, func(p tile.Plan) bool { return p.Memory }); i >= 0 {
 		p := all[i]
 		p.Rows, p.Cols, p.Pair = min(threads, ir.SubgroupSize), max(threads/ir.SubgroupSize, 1), false
+		p.Tiled, p.Stage = false, false // a grid of another size may not hold its block
 		return p, nil
 	}
 	i := slices.IndexFunc(gpu, func(p tile.Plan) bool { return threadsOf(p) < threads })

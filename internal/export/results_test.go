@@ -30,7 +30,7 @@ func deal(t testing.TB, operations []*op.Operation, team Team, orders ...int) (t
 			r.Sides = []int{1, 2, 5}[random.IntN(3)]
 		}
 		r.Options = op.Options(random.Uint64()) & (o.Accepts | op.Reproducible)
-		r.Coefficients, r.ColumnMajor = op.Coefficients{Alpha: -1.5, Beta: 0.75, DDoF: 2, Loading: 0.125}, coin()
+		r.Coefficients, r.ColumnMajor = op.Coefficients{Alpha: -1.5, Beta: 0.75, DDoF: 2, Loading: 0.125, Ridge: 0.25, Cutoff: 0x1p-8}, coin()
 		r.Name = fmt.Sprint(r.usualName(), "_", orders[0])
 		s := style{Near: r.M <= 24 && coin(), Odd: r.M <= 24 && coin(), inPlace: coin()}
 		trials = append(trials, newTrial(t, r, s))

@@ -20,7 +20,7 @@ import (
 type Request struct {
 	Op      *op.Operation
 	Options op.Options
-	// Coefficients has the numbers for the options of a product.
+	// Coefficients has the numbers for the options of a product or a fit.
 	Coefficients op.Coefficients
 	// Inputs has a FILE or FILE:NAME for each of the operation's inputs.
 	Inputs []string

@@ -110,17 +110,11 @@ func (j *Job) Check(ctx context.Context) (Worst, error) {
 	var mutex sync.Mutex
 	worst, options := Worst{Matrix: -1}, j.options&^op.RCond
 	outputs := j.outputs[:len(Outputs(j.op, options))]
-	residual := func(inputs, outputs []verify.Matrix) float64 {
-		if j.op.IsProduct() {
-			return verify.ProductResidual(j.op, j.dtype, options, j.coefficients, inputs, outputs)
-		}
-		return verify.Residual(j.op, j.dtype, options, inputs, outputs)
-	}
 	err := parallel.For(ctx, j.Count(), func(i int) error {
 		if j.code(i) != status.Done {
 			return nil
 		}
-		r := residual(load(j.inputs, i), load(outputs, i))
+		r := verify.ResidualWith(j.op, j.dtype, options, j.coefficients, load(j.inputs, i), load(outputs, i))
 		mutex.Lock()
 		defer mutex.Unlock()
 		if worst.Matrix < 0 || r > worst.Residual || r == worst.Residual && i < worst.Matrix {

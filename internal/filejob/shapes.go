@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/matfile"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/show"
@@ -31,8 +32,12 @@ type geometry struct {
 // item returns the shape that one item of an operand has in a file.
 func (g geometry) item(form op.Form) matfile.Shape {
 	switch {
-	case form == op.Number || form == op.RealNumber:
+	case form == op.Number || form == op.RealNumber || form == op.Count || form == op.Residuals && g.vector:
 		return matfile.Shape{}
+	case form == op.Residuals:
+		return matfile.Shape{g.size.Sides}
+	case form == op.Weights:
+		return matfile.Shape{g.size.M}
 	case form == op.Pivots || form == op.RealValues || form == op.ComplexValues || form == op.Sides && g.vector:
 		return matfile.Shape{min(g.size.M, g.size.N)}
 	case form == op.RightFactor && g.vector:
@@ -45,7 +50,7 @@ func (g geometry) item(form op.Form) matfile.Shape {
 }
 
 // checkMatrices checks the shape of the first input.
-func checkMatrices(o *op.Operation, a *matfile.Source) error {
+func checkMatrices(o *op.Operation, options op.Options, a *matfile.Source) error {
 	axes, square := len(a.Shape), o.Inputs[0].Form == op.Square
 	switch {
 	case square && (axes < 2 || a.Shape[axes-1] != a.Shape[axes-2]):
@@ -57,6 +62,10 @@ func checkMatrices(o *op.Operation, a *matfile.Source) error {
 	switch {
 	case square && (n < 1 || n > op.MaxOrder):
 		return fmt.Errorf("%s has matrices of order %d, but the order must be from 1 to %d", a.Name, n, op.MaxOrder)
+	case o.IsFit() || options.Has(op.Complete):
+		if err := engine.CheckSize(o, options, m, n); err != nil {
+			return fmt.Errorf("%s %w", a.Name, err)
+		}
 	case min(m, n) < 1 || min(m, n) > op.MaxOrder || max(m, n) > op.MaxSide:
 		return fmt.Errorf("%s has matrices of %d×%d, but the shorter side must be from 1 to %d, and the longer at most %d",
 			a.Name, m, n, op.MaxOrder, op.MaxSide)
@@ -70,10 +79,10 @@ func measure(r Request, sources []*matfile.Source) (geometry, error) {
 		return measureProduct(r, sources)
 	}
 	a := sources[0]
-	if err := checkMatrices(r.Op, a); err != nil {
+	if err := checkMatrices(r.Op, r.Options, a); err != nil {
 		return geometry{}, err
 	}
-	i := slices.IndexFunc(r.Op.Inputs, func(o op.Operand) bool { return o.Form == op.Sides })
+	i := r.Op.SidesInput()
 	if i < 0 || r.RHS != Infer {
 		return fit(r, sources, r.RHS == Vector)
 	}
@@ -108,14 +117,14 @@ func (g geometry) join(r Request, sources []*matfile.Source) (geometry, error) {
 	for i, s := range sources {
 		in := r.Op.Inputs[i]
 		split := len(s.Shape) - len(g.item(in.Form))
-		if in.Form == op.Sides && !g.vector && split >= 0 {
+		if i == r.Op.SidesInput() && !g.vector && split >= 0 {
 			if g.size.Sides = s.Shape[split+1]; r.Options.Has(op.Right) {
 				g.size.Sides = s.Shape[split]
 			}
 		}
 		if split < 0 || !slices.Equal(s.Shape[split:], g.item(in.Form)) {
 			return g, fmt.Errorf("%s has shape %v, but with %s of shape %v, %s must have shape %s",
-				s.Name, s.Shape, a.Name, a.Shape, in.Name, g.pattern(in.Form))
+				s.Name, s.Shape, a.Name, a.Shape, in.Name, g.pattern(r.Op, in.Form))
 		}
 		batch, ok := broadcast(g.batch, s.Shape[:split])
 		if !ok {
@@ -128,10 +137,12 @@ func (g geometry) join(r Request, sources []*matfile.Source) (geometry, error) {
 }
 
 // pattern describes the shapes that an input after the first may have.
-func (g geometry) pattern(form op.Form) string {
+func (g geometry) pattern(o *op.Operation, form op.Form) string {
 	switch {
 	case len(g.item(form)) == 1:
 		return fmt.Sprintf("(..., %d)", g.item(form)[0])
+	case o.IsFit():
+		return fmt.Sprintf("(..., %d, k)", g.size.M)
 	case form == op.Product:
 		return fmt.Sprintf("(..., %d, %d)", g.size.M, g.size.Sides)
 	case form == op.Square:

@@ -65,7 +65,7 @@ func (c *call) checkSize() {
 		c.size.Sides = c.size.M
 	}
 	if !c.op.IsProduct() {
-		if err := engine.CheckSize(c.op, c.size.M, c.size.N); err != nil {
+		if err := engine.CheckSize(c.op, 0, c.size.M, c.size.N); err != nil {
 			failShape("%s: %s %v", c.op.PublicName(), c.op.Inputs[0].Name, err)
 		}
 	} else if err := engine.CheckProduct(c.op, c.dtype, c.options, c.coefficients, c.size); err != nil {

@@ -16,6 +16,9 @@ func (o *Operation) Bind(t array.DType, opts Options, report tile.Report, layout
 	if o.IsProduct() {
 		return o.bindProduct(t, opts, report, layouts, args)
 	}
+	if o.Reflects() {
+		return o.bindReflections(t, opts, report, layouts, args)
+	}
 	opts, transposeSquare, transposeSides := o.canonical(t, opts)
 	spec := Spec{Op: o, DType: t, Size: Size{M: layouts[0].Rows, N: layouts[0].Cols}, Options: opts, Report: report}
 	for i, l := range layouts {

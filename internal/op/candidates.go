@@ -10,6 +10,8 @@ import (
 // are valid.
 func (s Spec) Candidates(t tile.Target) []tile.Plan {
 	switch {
+	case s.Op.Reflects():
+		return s.blockCandidates(t)
 	case s.Op.IsProduct() && t.IsGPU():
 		return s.gpuProductCandidates(t)
 	case s.Op.IsProduct():

@@ -2,6 +2,8 @@
 package op
 
 import (
+	"slices"
+
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/tile"
 )
@@ -27,7 +29,7 @@ type Operation struct {
 	// Hermitian says that all inputs are Hermitian matrices, each given by one triangle.
 	Hermitian bool
 	// Generalized, unless nil, is the operation that takes one more input: the positive definite B of an
-	// eigenvalue problem, or the C that is added to a product.
+	// eigenvalue problem, the C that is added to a product, or the weights of a fit.
 	Generalized *Operation
 	// Parts lists what can fail in a fused kernel, which has no other field but a Name.
 	Parts []*Operation
@@ -57,22 +59,26 @@ const (
 	Number                    // 1×1
 	RealNumber                // 1×1, real also when the call is complex
 	Rectangle                 // m×n
-	Tall                      // m×k
-	Wide                      // k×n
+	Tall                      // m×k, where k is m with the option Complete
+	Wide                      // k×n, likewise
 	RealValues                // k×1, real also when the call is complex
 	ComplexValues             // n×1, complex also when the call is real
 	ComplexSquare             // n×n, complex also when the call is real
 	LeftFactor                // m×n, or n×m with the option Transpose
 	RightFactor               // n×rhs, or rhs×n with the option TransposeB
 	Product                   // m×rhs
+	Weights                   // m×1, real also when the call is complex
+	Residuals                 // 1×rhs, likewise
+	Count                     // 1×1 of int32
+	Transposed                // n×m
 )
 
 // DType returns the operand's element type in a call on elements of type t.
 func (f Form) DType(t array.DType) array.DType {
 	switch f {
-	case Pivots:
+	case Pivots, Count:
 		return array.I32
-	case RealNumber, RealValues:
+	case RealNumber, RealValues, Weights, Residuals:
 		return t.Real()
 	case ComplexValues, ComplexSquare:
 		return t.Complex()
@@ -92,7 +98,11 @@ func Order(n, sides int) Size { return Size{n, n, sides} }
 
 // Dims returns the size of one of the operand's matrices.
 func (f Form) Dims(s Size, opts Options) (rows, cols int) {
-	switch k := min(s.M, s.N); f {
+	k := min(s.M, s.N)
+	if opts.Has(Complete) {
+		k = s.M
+	}
+	switch f {
 	case Square, ComplexSquare:
 		return s.N, s.N
 	case Sides:
@@ -120,13 +130,19 @@ func (f Form) Dims(s Size, opts Options) (rows, cols int) {
 		return s.N, s.Sides
 	case Product:
 		return s.M, s.Sides
+	case Weights:
+		return s.M, 1
+	case Residuals:
+		return 1, s.Sides
+	case Transposed:
+		return s.N, s.M
 	default:
 		return 1, 1
 	}
 }
 
 // Options is a set of variations on an operation.
-type Options uint16
+type Options uint32
 
 // The options.
 const (
@@ -145,12 +161,15 @@ const (
 	Uncentered                       // leave the mean in the samples of a covariance
 	DDoF                             // divide by the samples less Coefficients.DDoF, in place of less 1
 	Loading                          // add Coefficients.Loading to the diagonal
+	Complete                         // give a square Q
+	Ridge                            // add Coefficients.Ridge·‖x‖² to what a fit minimises
+	Cutoff                           // take singular values up to Coefficients.Cutoff times the largest as zero
 )
 
 // OptionNames follows the bits of Options.
 var OptionNames = [...]string{
 	"upper", "right", "transpose", "conjugate", "unit diagonal", "rcond", "left", "reproducible",
-	"transpose b", "conjugate b", "alpha", "beta", "uncentered", "ddof", "loading",
+	"transpose b", "conjugate b", "alpha", "beta", "uncentered", "ddof", "loading", "complete", "ridge", "cutoff",
 }
 
 // Has reports whether o includes all of want.
@@ -183,6 +202,14 @@ func (o *Operation) Operand(i int) Operand {
 	return RCondOperand
 }
 
+// SidesInput returns the number of the input that holds right-hand sides, or −1.
+func (o *Operation) SidesInput() int {
+	if o.IsFit() {
+		return 1
+	}
+	return slices.IndexFunc(o.Inputs, func(in Operand) bool { return in.Form == Sides })
+}
+
 // Flops returns the real floating-point operations for one matrix, to leading order.
 func (o *Operation) Flops(t array.DType, s Size) float64 {
 	n, k := float64(min(s.M, s.N)), s.Sides
@@ -190,6 +217,9 @@ func (o *Operation) Flops(t array.DType, s Size) float64 {
 		k = max(s.M, s.N)
 	}
 	flops := (o.cubic*n + o.square*float64(k)) * n * n
+	if o.IsFit() {
+		flops += (4*float64(k) - n) * n * float64(s.Sides)
+	}
 	if m := float64(s.M); o.IsProduct() {
 		flops = (o.cubic*m + o.square*float64(s.N)) * m * float64(s.Sides)
 	}
@@ -203,9 +233,9 @@ func (o *Operation) Flops(t array.DType, s Size) float64 {
 type Spec struct {
 	Op    *Operation
 	DType array.DType
-	// Size may have ManySides, and that of a product tile.ManyColumns as N.
+	// Size may have ManySides, and that of a product tile.ManyColumns as N, and that of a fit tile.ManyRows as M.
 	Size
-	Long    bool // N is more than tile.BlockColumns
+	Long    bool // N is more than tile.BlockColumns, or the M of a fit more than longRows
 	Options Options
 	Storage [tile.MaxOperands]tile.Storage
 	Report  tile.Report

@@ -22,6 +22,8 @@ const (
 	multiply          family = "matmul"
 	gram              family = "cov"
 	gramAndSweep      family = "covinv"
+	reflect           family = "qrr"
+	reflectAndSolve   family = "lstsq"
 
 	hermitianVectors   family = "eigh"
 	hermitianValues    family = "eigvalsh"
@@ -82,6 +84,9 @@ func (s Spec) planKey(t tile.Target) string {
 func (s Spec) Plan(t tile.Target) tile.Plan {
 	if s.Op.IsProduct() {
 		return s.productPlan(t)
+	}
+	if s.Op.Reflects() {
+		return s.blockPlan(t)
 	}
 	for _, row := range planRows(s.planKey(t)) {
 		switch plan := row.plan; {

@@ -35,6 +35,8 @@ func newProblem(o *op.Operation, t array.DType, opts op.Options, n, rhs int, col
 		p.size = o.UsualSize(n)
 	} else if o.IsProduct() {
 		p.size.N += 5 * (rhs - 1)
+	} else if o.Reflects() {
+		p.size.M = []int{n, 2*n + 35, (n + 1) / 2}[(n+rhs)%3]
 	}
 	for i := range o.Operands(opts) {
 		rows, cols := o.Operand(i).Form.Dims(p.size, opts)
@@ -56,8 +58,8 @@ func (p problem) bind(target tile.Target, args *ir.Args) op.Spec {
 	if target.IsGPU() {
 		report = tile.Log
 	}
-	if p.op.IsProduct() {
-		p.op.BindCoefficients(p.dtype, p.size, op.Coefficients{}.Resolved(0), args)
+	if p.op.HasCoefficients() {
+		p.op.BindCoefficients(p.dtype, p.size, op.Coefficients{}.Resolved(0).ForFit(p.dtype, p.size, 0), args)
 	}
 	return p.op.Bind(p.dtype, p.options, report, p.layouts, args)
 }
@@ -107,7 +109,7 @@ func TestPlansAgree(t *testing.T) {
 			t.Parallel()
 			for _, n := range sizes {
 				turn++
-				options := op.Reproducible | o.Accepts&op.Options(turn*37)&^(op.Alpha|op.Beta|op.DDoF)
+				options := op.Reproducible | o.Accepts&op.Options(turn*37)&^(op.Alpha|op.Beta|op.DDoF|op.Ridge|op.Cutoff)
 				p := newProblem(o, array.Floats[turn%4], options, n, []int{1, 3, 9}[turn%3], turn%5 < 2)
 				var want []byte
 				for _, target := range []tile.Target{avx2, gpu} {

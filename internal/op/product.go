@@ -34,13 +34,15 @@ func (o *Operation) ProductSize(opts Options, a, b array.Shape) Size {
 }
 
 // UsualSize returns the Size at which an operation is timed and tuned: square matrices, with one right-hand
-// side, or twice as many samples as variables and at least 32.
+// side, or twice as many samples as variables and at least 32. A fit has twice as many rows as columns.
 func (o *Operation) UsualSize(n int) Size {
 	switch {
 	case o.IsCovariance():
 		return Size{n, max(2*n, 32), n}
 	case o.IsProduct():
 		return Size{n, n, n}
+	case o.IsFit():
+		return Size{2 * n, n, 1}
 	}
 	return Order(n, 1)
 }
@@ -48,9 +50,9 @@ func (o *Operation) UsualSize(n int) Size {
 // Coefficients holds the numbers that go with the options of the same names. Each counts only if its
 // option is set.
 type Coefficients struct {
-	Alpha, Beta complex128
-	DDoF        int
-	Loading     float64
+	Alpha, Beta            complex128
+	DDoF                   int
+	Loading, Ridge, Cutoff float64
 }
 
 // Resolved returns c with the defaults for the options that are not set.
@@ -72,10 +74,7 @@ func (c Coefficients) Resolved(opts Options) Coefficients {
 
 // Check returns an error unless the resolved coefficients suit elements of type t.
 func (c Coefficients) Check(t array.DType) error {
-	largest := math.MaxFloat64
-	if t.Real() == array.F32 {
-		largest = math.MaxFloat32
-	}
+	largest := largestReal(t)
 	for i, z := range [...]complex128{c.Alpha, c.Beta} {
 		switch name := [...]string{"alpha", "beta"}[i]; {
 		case !(max(math.Abs(real(z)), math.Abs(imag(z))) <= largest):
@@ -115,11 +114,17 @@ const (
 	weight, loading, share                   = 0, 1, 2    // of a covariance
 )
 
-// BindCoefficients completes Bind for a product, with resolved coefficients.
+// HasCoefficients reports whether the operation's kernels need BindCoefficients.
+func (o *Operation) HasCoefficients() bool { return o.IsProduct() || o.Accepts.Has(Cutoff) }
+
+// BindCoefficients completes Bind, with coefficients from Resolved for a product, and from ForFit otherwise.
 func (o *Operation) BindCoefficients(t array.DType, s Size, c Coefficients, args *ir.Args) {
 	reals := [...]float64{alphaReal: real(c.Alpha), alphaImag: imag(c.Alpha), betaReal: real(c.Beta), betaImag: imag(c.Beta)}
 	if o.IsCovariance() {
 		reals = [len(reals)]float64{weight: 1 / float64(s.N-c.DDoF), loading: c.Loading, share: 1 / float64(s.N)}
+	}
+	if o.Reflects() {
+		reals = [len(reals)]float64{ridge: c.Ridge, cutoff: c.Cutoff}
 	}
 	for i, x := range reals {
 		bits := math.Float64bits(x)

@@ -16,6 +16,10 @@ var (
 	product = Operand{"c", Product}
 	samples = Operand{"data", LeftFactor}
 
+	factorR  = Operand{"r", Wide}
+	observed = Operand{"b", Product}
+	fitted   = []Operand{{"x", RightFactor}, {"residual", Residuals}, {"rank", Count}}
+
 	inRectangle    = Operand{"a", Rectangle}
 	metric         = Operand{"b", Square}
 	realValues     = Operand{"values", RealValues}
@@ -113,6 +117,31 @@ var (
 		Inputs: []Operand{samples}, Outputs: []Operand{{"x", Product}}, Accepts: covarianceOptions | RCond,
 		cubic: 1, square: 1, family: gramAndSweep, build: covInv,
 	}
+	QR = &Operation{
+		Name: "qr", Summary: "Factor A = Q·R with orthonormal Q and triangular R", LAPACK: "geqrf+orgqr",
+		Inputs: []Operand{inRectangle}, Outputs: []Operand{{"q", Tall}, factorR}, Accepts: Complete,
+		cubic: -4.0 / 3, square: 4, family: reflect, build: qr,
+	}
+	QRR = &Operation{
+		Name: "qrr", Summary: "Compute the R of A = Q·R", LAPACK: "geqrf",
+		Inputs: []Operand{inRectangle}, Outputs: []Operand{factorR},
+		cubic: -2.0 / 3, square: 2, family: reflect, build: qr,
+	}
+	LstSq = &Operation{
+		Name: "lstsq", Summary: "Solve A·X ≈ B by least squares", LAPACK: "gelsd",
+		Inputs: []Operand{inRectangle, observed}, Outputs: fitted, Accepts: Ridge | Cutoff,
+		Generalized: WLstSq, cubic: -2.0 / 3, square: 2, family: reflectAndSolve, build: lstSq,
+	}
+	WLstSq = &Operation{
+		Name: "wlstsq", Summary: "Solve A·X ≈ B by weighted least squares", LAPACK: "gelsd",
+		Inputs: []Operand{inRectangle, observed, {"weights", Weights}}, Outputs: fitted, Accepts: Ridge | Cutoff,
+		cubic: -2.0 / 3, square: 2, family: reflectAndSolve, build: lstSq,
+	}
+	PInv = &Operation{
+		Name: "pinv", Summary: "Compute pseudo-inverses",
+		Inputs: []Operand{inRectangle}, Outputs: []Operand{{"x", Transposed}}, Accepts: Cutoff,
+		cubic: -4.0 / 3, square: 5, family: reflect, build: pInv,
+	}
 	Eigh = &Operation{
 		Name: "eigh", Summary: "Compute eigenvalues and eigenvectors of Hermitian matrices", LAPACK: "heev",
 		Inputs: []Operand{inA}, Outputs: []Operand{realValues, vectors}, Accepts: Upper, Hermitian: true,
@@ -163,7 +192,7 @@ var (
 // All lists the operations in the order of the documentation.
 var All = []*Operation{
 	Inv, Solve, LU, LUSolve, Det, SLogDet, Chol, CholSolve, CholInv, SPDSolve, SPDInv, TriSolve,
-	MatMul, MatMulAdd, Cov, CovInv,
+	MatMul, MatMulAdd, Cov, CovInv, QR, QRR, LstSq, WLstSq, PInv,
 	Eigh, EigValsH, GenEigh, GenEigValsH, Eig, EigVals, Schur, SVD, SVDVals,
 }
 
@@ -182,8 +211,12 @@ func (o *Operation) Iterative() bool {
 	return o.Hermitian || slices.Contains([]*Operation{Eig, EigVals, Schur, SVD, SVDVals}, o)
 }
 
-// PublicName returns the name that users know: a generalised operation goes by that of its plain form.
+// PublicName returns the name that users know: a generalised operation goes by that of its plain form, and
+// R alone is a mode of qr.
 func (o *Operation) PublicName() string {
+	if o == QRR {
+		return QR.Name
+	}
 	for _, plain := range All {
 		if plain.Generalized == o {
 			return plain.Name

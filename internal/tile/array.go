@@ -23,8 +23,8 @@ type cells interface {
 }
 
 // NewArray returns a matrix of the kernel's element type. Where fast memory is short, those that are
-// made first get it. If one is made inside a loop other than Repeat, no array keeps its elements from one turn
-// to the next.
+// made first get it. One that is made inside a loop other than Repeat may take the place of any that is not
+// used after that point, so no later turn may need those.
 func (k *Kernel) NewArray(rows, cols int) Array { return k.newArray(k.DType, rows, cols) }
 
 func (k *Kernel) newArray(t array.DType, rows, cols int) Array {
@@ -80,6 +80,9 @@ type Slice struct{ column Array }
 
 // NewSlice returns a vector whose type has the kernel's precision.
 func (k *Kernel) NewSlice(t array.DType, length int) Slice { return Slice{k.newArray(t, length, 1)} }
+
+// Array returns the slice as one column.
+func (s Slice) Array() Array { return s.column }
 
 // Len returns the number of entries.
 func (s Slice) Len() int { return s.column.Rows }

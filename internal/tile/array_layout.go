@@ -19,6 +19,9 @@ type arrayLayout struct {
 // extent is the shared memory of an array, in bytes.
 type extent struct{ number, from, to int }
 
+// forGood is the number of an extent that is no array's, and is never free.
+const forGood = -1
+
 func (l *arrayLayout) use(number int) { l.lastUse[number] = len(l.lastUse) - 1 }
 
 // fit returns the first free place in shared memory for the newest array.
@@ -27,7 +30,7 @@ func (l *arrayLayout) fit(bytes int) extent {
 	for moved := true; moved; {
 		moved = false
 		for _, e := range l.shared {
-			if inUse := l.drafted == nil || l.drafted[e.number] >= next.number; inUse && e.from < next.to && next.from < e.to {
+			if inUse := e.number == forGood || l.drafted == nil || l.drafted[e.number] >= next.number; inUse && e.from < next.to && next.from < e.to {
 				next.from, next.to, moved = e.to, e.to+bytes, true
 			}
 		}

@@ -17,6 +17,8 @@ type Operand struct {
 	// If manyColumns, the operand has ColumnsParam columns, and this is a window of cols of them.
 	manyColumns bool
 	firstColumn ir.Value
+	// runStart, if there is one, makes this a run of the rows of a taller operand.
+	runStart ir.Value
 	// These are for fused kernels: see local.go.
 	local  cells
 	origin Index
@@ -47,22 +49,13 @@ func (o Operand) IsWide() bool { return o.manyColumns }
 // EachWindow calls body for as many of the columns of in and out as suit the plan, until all are
 // done. The last window may repeat the last column.
 func (k *Kernel) EachWindow(in, out Operand, body func(in, out Operand)) {
-	if !in.manyColumns {
-		body(in, out)
-		return
-	}
 	width := k.Plan.Cols * 4
 	if k.Plan.Panel > 0 {
 		width = 8
 	} else if (in.rows+k.Plan.Rows-1)/k.Plan.Rows*k.DType.Size() > 32 {
 		width /= 2 // the factors leave few registers
 	}
-	in.cols, out.cols = width, width
-	k.b.For(k.b.Int(ir.I64, 0), k.param(ColumnsParam).v, width, func(first ir.Value) {
-		k.b.Yield()
-		in.firstColumn, out.firstColumn = first, first
-		k.region(func() { body(in, out) })()
-	})
+	k.Windows(width, []Operand{in, out}, func(windows []Operand) { body(windows[0], windows[1]) })
 }
 
 // T returns a view of the transpose.
@@ -169,9 +162,10 @@ func (o Operand) place(i, j Index, where Mask) place {
 	if o.local != nil {
 		return o.localPlace(i, j, where)
 	}
-	if o.firstColumn != ir.None {
-		column := Int{k, o.firstColumn}.Add(k.IntOf(j)).Min(k.param(ColumnsParam).Plus(-1))
-		j = Index{base: column.v, hi: All.to.hi}
+	indices := []Index{i, j}
+	if window := &indices[1-o.transposed]; o.firstColumn != ir.None {
+		column := Int{k, o.firstColumn}.Add(k.IntOf(*window)).Min(k.param(ColumnsParam).Plus(-1))
+		*window = Index{base: column.v, hi: All.to.hi}
 	}
 	p := place{Address: ir.Address{Buffer: o.buffer, Const: o.origin.off}, where: where}
 	if !o.common {
@@ -193,7 +187,12 @@ func (o Operand) place(i, j Index, where Mask) place {
 	if !o.origin.isConstant() {
 		addTerm(Int{k, o.origin.base})
 	}
-	for axis, index := range []Index{i, j} {
+	if stride, known := o.stride(0); o.runStart != ir.None && known {
+		addTerm(Int{k, o.runStart}.with(ir.Mul, int64(stride)))
+	} else if o.runStart != ir.None {
+		addTerm(k.param(2*o.buffer).do(ir.Mul, Int{k, o.runStart}))
+	}
+	for axis, index := range indices {
 		if stride, known := o.stride(axis); known {
 			if p.Const += index.off * stride; !index.isConstant() {
 				addTerm(Int{k, index.base}.with(ir.Mul, int64(stride)))
@@ -224,5 +223,5 @@ func (o Operand) stride(axis int) (stride int, known bool) {
 		return o.pitch, true
 	}
 	_, length := o.lines()
-	return length, s.Packing >= Packed && (s.ColumnMajor || !o.manyColumns)
+	return length, s.Packing >= Packed && (s.ColumnMajor != (o.transposed == 1) || !o.manyColumns)
 }

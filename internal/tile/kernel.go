@@ -6,7 +6,7 @@
 // of zeros, and where an algorithm allows a rough choice of pivot.
 //
 // That Matrix suits factorizations, whose steps are whole rows and columns. Iterations have the Array
-// (array.go), and loops that deal its elements among the lanes (each.go).
+// (array.go), and loops that deal its elements among the lanes (each.go). Reflections have the Block (block.go).
 package tile
 
 import (
@@ -26,6 +26,8 @@ type Config struct {
 	Report Report
 	// Reproducible stores every zero as +0.
 	Reproducible bool
+	// FixedSums makes the sums over a Block the same whatever the plan: see FixedWays and FixedHeight.
+	FixedSums bool
 }
 
 // Kernel builds the program for one matrix of a batch.
@@ -78,11 +80,11 @@ func Generate(c Config, write func(*Kernel)) (*ir.Program, error) {
 		write(k)
 		k.report()
 		switch {
-		case draft == nil && k.arrays.shared != nil:
+		case draft == nil && k.arrays.lastUse != nil && c.Target.IsGPU():
 			draft = k.arrays.lastUse
 		case k.shared.bytes <= limit || stageBytes < 1<<10 || resident < 0:
 			return k.b.Finish()
-		case c.Plan.Memory:
+		case c.Plan.Memory && (c.Plan.Parked == 0 || k.arrays.resident < resident):
 			resident -= 1 + max(k.arrays.resident, 0)
 		case c.Plan.Parked > 0:
 			c.Plan.Parked--

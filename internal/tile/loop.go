@@ -22,7 +22,7 @@ func (k *Kernel) steps(n, direction int, body func(j Index)) {
 	if k.Plan.Panel > 0 {
 		k.panelSteps(n, direction, step)
 	} else {
-		k.gridSteps(n, direction, step)
+		k.gridSteps(n, direction, k.Plan.Cols, step)
 	}
 	k.fence()
 	for _, f := range k.afterSteps {
@@ -31,9 +31,8 @@ func (k *Kernel) steps(n, direction int, body func(j Index)) {
 	k.afterSteps = nil
 }
 
-// gridSteps loops over the steps whose column is the same register in different lanes.
-func (k *Kernel) gridSteps(n, direction int, step func(Index)) {
-	width := k.Plan.Cols
+// gridSteps loops over the steps whose column is the same register in different lanes, up to width at a time.
+func (k *Kernel) gridSteps(n, direction, width int, step func(Index)) {
 	if k.Plan.Unroll {
 		width = 1
 	}

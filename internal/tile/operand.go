@@ -5,7 +5,7 @@ import "github.com/manymat/manymat/internal/array"
 // A kernel's arguments. Operand i is ir.Args.Buffers[i], and its row and column strides, in
 // elements, are Params[2i] and Params[2i+1].
 const (
-	MaxOperands = 5
+	MaxOperands = 6
 	// StatusBuffer holds an int32 for each matrix, and LogBuffer, whose stride is 0, int64s. See Report.
 	StatusBuffer = MaxOperands
 	LogBuffer    = MaxOperands + 1
@@ -20,6 +20,8 @@ const (
 	CapacityParam = ColumnsParam + 2
 	// CoefficientsParam is the first of four that hold the bits of reals.
 	CoefficientsParam = ColumnsParam + 3
+	// RowsParam is the height of the operands that have ManyRows.
+	RowsParam = CoefficientsParam + 4
 )
 
 // Report is the way in which a kernel tells of flagged matrices.

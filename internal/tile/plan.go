@@ -39,6 +39,11 @@ type Plan struct {
 	// Resident, unless 0, is the most matrices that Memory puts in a GPU's shared memory. The others, and
 	// any that do not fit, go to the workspace.
 	Resident int
+	// Tiled keeps a Block in the registers of the grid although there is Memory. The grid may then have more
+	// columns than rows.
+	Tiled bool
+	// Height, unless 0, is how many rows of a tall operand are taken at a time.
+	Height int
 	// Unroll writes out every step, in place of loops.
 	Unroll bool
 	// Stage passes a GPU's loads and stores through shared memory, so that they coalesce.
@@ -63,16 +68,18 @@ func (p Plan) check(t Target) error {
 	powerOfTwo := func(x int) bool { return x > 0 && x&(x-1) == 0 }
 	var fault string
 	switch {
-	case !powerOfTwo(p.Rows) || !powerOfTwo(p.Cols) || p.Cols > p.Rows || p.Rows > ir.SubgroupSize:
+	case !powerOfTwo(p.Rows) || !powerOfTwo(p.Cols) || p.Cols > p.Rows && !p.Tiled || p.Rows > ir.SubgroupSize:
 		fault = "rows and cols must be powers of two, with cols ≤ rows ≤ 32"
 	case p.Panel < 0 || (p.Panel > 0 || p.Memory) && p.Strip < 1:
 		fault = "a panel, or memory, needs a strip of at least one"
-	case p.Memory && (p.Panel > 0 || p.Stage || p.Shared) || p.Resident < 0:
+	case p.Memory && (p.Panel > 0 || p.Stage && !p.Tiled || p.Shared) || p.Resident < 0:
 		fault = "memory goes with neither panels, staging nor shared rows, and needs a count of residents that is not negative"
 	case (p.Panel > 0 || !t.IsGPU()) && (p.Rows > 1 || p.Stage):
 		fault = "a CPU or a panel takes one lane to a matrix, without staging"
 	case p.Parked < 0 || p.Parked > 0 && p.Rows*p.Cols <= ir.SubgroupSize:
 		fault = "only a grid of several subgroups can park columns"
+	case p.Height < 0 || p.Tiled && (!p.Memory || !t.IsGPU()):
+		fault = "a height cannot be negative, and tiled needs memory and a GPU"
 	case p.Shared && p.Rows == 1:
 		fault = "one lane has nothing to share"
 	case p.Depth < 0 || p.Depth%tileCols != 0 || p.Depth > 0 && p.Panel == 0 && !t.IsGPU():

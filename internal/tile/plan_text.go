@@ -36,7 +36,7 @@ func ParsePlan(text string) (Plan, error) {
 		}
 	}
 	if used != len(words) || words[0] != fmt.Sprintf("%dx%d", p.Rows, p.Cols) {
-		return Plan{}, fmt.Errorf("%q is not a plan: write ROWSxCOLS, then any of +stage, +shared, +unroll, +pair, +memory, +residentN, +parkedN, +panelN, +stripN, +depthN, +partsN, +tensor and +registersN", text)
+		return Plan{}, fmt.Errorf("%q is not a plan: write ROWSxCOLS, then any of +stage, +shared, +unroll, +pair, +memory, +tiled, +heightN, +residentN, +parkedN, +panelN, +stripN, +depthN, +partsN, +tensor and +registersN", text)
 	}
 	return p, nil
 }
@@ -51,6 +51,7 @@ type feature struct {
 func (p *Plan) features() []feature {
 	return []feature{
 		{name: "memory", flag: &p.Memory}, {name: "resident", number: &p.Resident},
+		{name: "tiled", flag: &p.Tiled}, {name: "height", number: &p.Height},
 		{name: "panel", number: &p.Panel}, {name: "strip", number: &p.Strip}, {name: "stage", flag: &p.Stage},
 		{name: "shared", flag: &p.Shared}, {name: "unroll", flag: &p.Unroll}, {name: "pair", flag: &p.Pair},
 		{name: "depth", number: &p.Depth}, {name: "parts", number: &p.Parts}, {name: "tensor", flag: &p.Tensor},

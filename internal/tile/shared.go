@@ -39,6 +39,7 @@ func (k *Kernel) buffer(purpose string, number int, t array.DType, length int) I
 		}
 		s.buffers[key], s.bytes = start, max(s.bytes, start+bytes)
 		k.b.Reserve(ir.Shared, s.bytes)
+		k.arrays.shared = append(k.arrays.shared, extent{forGood, start, s.bytes})
 	}
 	return At(start / t.Size())
 }

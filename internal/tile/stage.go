@@ -23,7 +23,8 @@ type stage struct {
 
 // stages reports whether an operand is worth staging. Lanes that share a few columns coalesce anyway.
 func (k *Kernel) stages(o Operand) bool {
-	return k.Plan.Stage && o.isOwn() && !o.manyColumns && o.rows > 1 && (k.group == 1 || o.cols == o.rows)
+	whole := o.isOwn() && !o.manyColumns && o.runStart == ir.None && (!k.Plan.Memory || !k.apart)
+	return k.Plan.Stage && whole && o.rows > 1 && (k.group == 1 || o.cols == o.rows)
 }
 
 func (k *Kernel) newStage(o Operand) *stage {

@@ -128,6 +128,8 @@ func (g *Generator) Inputs(o *op.Operation, opts op.Options, size op.Size) []Mat
 	switch n := size.N; o {
 	case op.MatMul, op.MatMulAdd, op.Cov, op.CovInv:
 		return g.productInputs(o, opts, size)
+	case op.QR, op.QRR, op.LstSq, op.WLstSq, op.PInv:
+		return g.reflectionInputs(o, size)
 	case op.Eig, op.EigVals, op.Schur, op.SVD, op.SVDVals:
 		return []Matrix{g.Normal(size.M, n)}
 	case op.Eigh, op.EigValsH:

@@ -27,8 +27,8 @@ const Threshold = 30
 //
 // spectralRatio has those of the Spectral operations. Each allows for the coarser rounding of subnormal outputs.
 func Residual(o *op.Operation, t array.DType, opts op.Options, inputs, outputs []Matrix) float64 {
-	if o.IsProduct() {
-		return ProductResidual(o, t, opts, op.Coefficients{}, inputs, outputs)
+	if o.IsProduct() || o.Reflects() {
+		return ResidualWith(o, t, opts, op.Coefficients{}, inputs, outputs)
 	}
 	inputs = slices.Clone(inputs)
 	for i := range inputs {

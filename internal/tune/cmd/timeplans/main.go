@@ -61,9 +61,10 @@ func main() {
 // parseSize parses an order, or rows and columns such as 64x8. The columns of a product are its inner length.
 func parseSize(o *op.Operation, text string) op.Size {
 	rows, cols, found := strings.Cut(text, "x")
-	size := o.UsualSize(must(strconv.Atoi(rows)))
+	m := must(strconv.Atoi(rows))
+	size := o.UsualSize(m)
 	if found {
-		size.N = must(strconv.Atoi(cols))
+		size.M, size.N = m, must(strconv.Atoi(cols))
 	}
 	return size
 }
@@ -96,12 +97,12 @@ func timeCell(ctx context.Context, s *engine.Stream, c tune.Cell) {
 			log.Printf("%s %v %dx%d %v: %v", c.Op.Name, c.DType, c.M, c.N, plan, err)
 			continue
 		}
-		cols := c.N
-		if c.Size == c.Op.UsualSize(c.M) {
-			cols = c.M // so that it goes by its order
+		rows, cols := c.M, c.N
+		if order := min(rows, cols); c.Size == c.Op.UsualSize(order) {
+			rows, cols = order, order // so that it goes by its order
 		}
 		fmt.Println(tune.Row{
-			Processor: op.Processor(d.Target()), Op: c.Op.Name, DType: c.DType.String(), M: c.M, N: cols, Plan: plan.String(),
+			Processor: op.Processor(d.Target()), Op: c.Op.Name, DType: c.DType.String(), M: rows, N: cols, Plan: plan.String(),
 			Nanoseconds: timing.Nanoseconds, Registers: timing.Registers, Spills: timing.SpillBytes,
 			CompileSeconds: timing.CompileTime.Seconds(),
 		})
