@@ -11,8 +11,9 @@ func TestExport(t *testing.T) {
 	for line, parts := range map[string][]string{
 		"matmuladd --n 2 --cols 3 --sides 4 --alpha 0.5 --column-major": {"Options: alpha 0.5.", "column by column", "double* c_out"},
 		"inv --n 8 --per warp --threads 8":                              {"threads = 32, matrices = 4, threads_per_matrix = 8", "memory: x and a."},
-		"eigh --n 128":                                                  {"void* work", "exactly"},
-		"eigvalsh --n 128 --shared 227":                                 {"work_bytes = 0"},
+		"wlstsq --n 2000 --cols 3 --sides 2 --cutoff 1e-3":              {"Options: cutoff 0.001.", "2000×2 double", "int* rank"},
+		"eigh --n 128":                  {"void* work", "exactly"},
+		"eigvalsh --n 128 --shared 227": {"work_bytes = 0"},
 	} {
 		header, _ := command(t, exitDone, "export "+line)
 		mustContain(t, header, parts...)
@@ -29,6 +30,7 @@ func TestExportRefuses(t *testing.T) {
 		"inv --n 3 --upper":           "inv has no option --upper",
 		"matmul --n 3 --beta 2":       "matmul has no option --beta",
 		"matmul --n 3 --alpha 2j":     "the real type",
+		"lstsq --n 8 --ridge -1":      "the ridge is -1",
 		"covinv --n 8 --cols 4":       "too few samples",
 		"inv --n 3 --per grid":        "choose from block, thread, warp",
 		"inv --n 3 --shared 8":        "from 48 to 227",

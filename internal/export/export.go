@@ -75,7 +75,11 @@ func Generate(r Request) (*Header, error) {
 	if r.Op.HasCoefficients() {
 		r.Op.BindCoefficients(r.DType, r.Size, r.Coefficients.Resolved(r.Options).ForFit(r.DType, r.Size, r.Options), args)
 	}
-	if err := h.compile(r.Op.Bind(r.DType, r.Options, tile.Return, layouts, args)); err != nil {
+	opts := r.Options
+	if r.Coefficients.Ridge == 0 {
+		opts &^= op.Ridge // as in the library
+	}
+	if err := h.compile(r.Op.Bind(r.DType, opts, tile.Return, layouts, args)); err != nil {
 		return nil, err
 	}
 	f.Program, f.Params = h.Program, args.Params

@@ -48,7 +48,10 @@ func (v view) Meanings() (meanings []string) {
 		return fmt.Sprint(z)
 	}
 	c := v.Coefficients
-	values := map[op.Options]string{op.Alpha: number(c.Alpha), op.Beta: number(c.Beta), op.DDoF: fmt.Sprint(c.DDoF), op.Loading: fmt.Sprint(c.Loading)}
+	values := map[op.Options]string{
+		op.Alpha: number(c.Alpha), op.Beta: number(c.Beta), op.DDoF: fmt.Sprint(c.DDoF), op.Loading: fmt.Sprint(c.Loading),
+		op.Ridge: fmt.Sprint(c.Ridge), op.Cutoff: fmt.Sprint(c.Cutoff),
+	}
 	for bit, name := range op.OptionNames {
 		if option := op.Options(1 << bit); v.Options.Has(option) {
 			meanings = append(meanings, strings.TrimSpace(name+" "+values[option]))

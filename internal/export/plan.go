@@ -18,6 +18,8 @@ const (
 	smallBytes = 512
 	// registerBytes is the size of a thread's registers.
 	registerBytes = 1 << 10
+	// fitRows is how many rows of a least-squares problem a thread takes at a time, if its registers cannot hold all.
+	fitRows = 8
 	// mostLocalBytes bounds the scratch memory of a thread, which the driver sets aside for all that a GPU can run.
 	mostLocalBytes = 16 << 10
 )
@@ -98,6 +100,13 @@ func (r Request) usualTeam(library, alone tile.Plan) Team {
 // threadPlan keeps the matrix in registers if it fits them.
 func (r Request) threadPlan(spec op.Spec) tile.Plan {
 	plans, order := spec.Candidates(someCPU), min(r.M, r.N)
+	if short := spec; spec.Op.IsFit() && r.M > fitRows && r.N <= fitRows && !slices.ContainsFunc(plans, inRegisters) {
+		short.M = fitRows
+		if p := short.Candidates(someCPU)[0]; inRegisters(p) {
+			p.Height = fitRows
+			return p
+		}
+	}
 	fits := order*order*r.DType.Size() <= registerBytes
 	p := plans[max(slices.IndexFunc(plans, func(p tile.Plan) bool { return inRegisters(p) == fits }), 0)]
 	p.Pair = false
@@ -112,32 +121,36 @@ func (r Request) teamPlan(gpu []tile.Plan, alone tile.Plan, cpu []tile.Plan) (ti
 	} else if threads == 0 {
 		threads = max(usual, 2*ir.SubgroupSize)
 	}
-	if alone.Stage = true; inRegisters(alone) {
+	if alone.Stage = alone.Height == 0; inRegisters(alone) {
 		gpu = append(gpu, alone)
 	}
 	if i := slices.IndexFunc(gpu, func(p tile.Plan) bool { return threadsOf(p) == threads }); i >= 0 {
 		return gpu[i], nil
 	}
-	// Any threads can share a tile.Array, but only in memory. A GPU may have no such plan for a tiny one.
+	// A grid can be spread further. A tile.Array can be shared only in memory, but there by any threads.
 	all := slices.Concat(gpu, cpu)
-	if i := slices.IndexFunc(all, func(p tile.Plan) bool { return p.Memory }); i >= 0 {
-		p := all[i]
+	inMemory := slices.IndexFunc(all, func(p tile.Plan) bool { return p.Memory && !p.Tiled })
+	narrower := slices.IndexFunc(gpu, func(p tile.Plan) bool { return threadsOf(p) < threads && (inMemory < 0 || p.Tiled) })
+	switch {
+	case narrower >= 0:
+		return spread(gpu[narrower], threads), nil
+	case inMemory >= 0:
+		p := all[inMemory]
 		p.Rows, p.Cols, p.Pair = min(threads, ir.SubgroupSize), max(threads/ir.SubgroupSize, 1), false
-		p.Tiled, p.Stage = false, false // a grid of another size may not hold its block
 		return p, nil
 	}
-	i := slices.IndexFunc(gpu, func(p tile.Plan) bool { return threadsOf(p) < threads })
-	if i < 0 {
-		fewest := slices.MinFunc(gpu, func(p, q tile.Plan) int { return threadsOf(p) - threadsOf(q) })
-		return tile.Plan{}, fmt.Errorf("a matrix needs the registers of at least %d threads, and would have %d", threadsOf(fewest), threads)
-	}
-	p := gpu[i]
+	fewest := slices.MinFunc(gpu, func(p, q tile.Plan) int { return threadsOf(p) - threadsOf(q) })
+	return tile.Plan{}, fmt.Errorf("a matrix needs the registers of at least %d threads, and would have %d", threadsOf(fewest), threads)
+}
+
+// spread widens a grid. A Tiled one keeps its rows, which decide the order of its sums.
+func spread(p tile.Plan, threads int) tile.Plan {
 	for p.Registers = 0; threadsOf(p) < threads; {
-		if p.Cols < p.Rows {
+		if p.Cols < p.Rows || p.Tiled {
 			p.Cols *= 2
 		} else {
 			p.Rows *= 2
 		}
 	}
-	return p, nil
+	return p
 }

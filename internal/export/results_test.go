@@ -71,6 +71,7 @@ func special(t testing.TB) []*trial {
 		newTrial(t, panels, style{inPlace: true}), newTrial(t, memory, style{Near: true}),
 		newTrial(t, onTensorCores(), style{}), newTrial(t, work, style{}),
 		newTrial(t, Request{Op: op.Solve, Size: op.Order(5, 1), Threads: 32}, style{Odd: true}),
+		newTrial(t, Request{Op: op.LstSq, Size: op.Size{M: 21, N: 2, Sides: 1}}, style{Near: true}),
 		newTrial(t, Request{Op: op.Cov, Size: op.Size{M: 3, N: 300, Sides: 3}, Team: Thread}, style{}),
 	}
 }

@@ -15,9 +15,10 @@ import (
 
 // timed lists the runs of manymat bench that exported functions are compared with.
 var timed = []bench.Config{
-	{Ops: []*op.Operation{op.Inv, op.Solve, op.Chol, op.MatMul, op.Eigh}, DTypes: []array.DType{array.F64}, Sizes: []int{3, 4, 6, 8, 16, 32, 64}},
-	{Ops: []*op.Operation{op.Inv, op.SVD}, DTypes: []array.DType{array.F32}, Sizes: []int{3, 16, 100}},
+	{Ops: []*op.Operation{op.Inv, op.Solve, op.Chol, op.MatMul, op.LstSq, op.Eigh}, DTypes: []array.DType{array.F64}, Sizes: []int{3, 4, 6, 8, 16, 32, 64}},
+	{Ops: []*op.Operation{op.Inv, op.QR, op.SVD}, DTypes: []array.DType{array.F32}, Sizes: []int{3, 16, 100}},
 	{Ops: []*op.Operation{op.SPDInv, op.EigVals}, DTypes: []array.DType{array.C128}, Sizes: []int{4, 48}},
+	{Ops: []*op.Operation{op.Det, op.SPDSolve, op.Cov}, DTypes: []array.DType{array.C64}, Sizes: []int{6, 24, 128}},
 }
 
 // BenchmarkPlainKernels prints the table of docs/export.md. Run it with -benchtime 1x.
