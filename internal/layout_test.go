@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"internal/bench", "internal/tune", "internal/filejob", "internal/listing", "internal/sample", "internal/show", "internal/export"},
 	{"internal/workload"},
 	{"sweep"},
-	{"matfile", "internal/matfile"},
+	{"matfile", "internal/arrayfile"},
 	{"kernel"},
 	{"."},
 	{"internal/conformance"},

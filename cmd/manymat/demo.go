@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/arrayfile"
 	"github.com/manymat/manymat/internal/engine"
-	"github.com/manymat/manymat/internal/matfile"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/parallel"
 	"github.com/manymat/manymat/internal/sample"
@@ -52,7 +52,7 @@ func (c *demo) run(cmd *cobra.Command, _ []string) error {
 	if err := engine.CheckHostMemory(2 * layout.Len() * array.F64.Size()); err != nil {
 		return err
 	}
-	a, err := sample.Normal.Generate(ctx, sample.Request{DType: array.F64, Batch: matfile.Shape{c.count}, Rows: c.n, Cols: c.n})
+	a, err := sample.Normal.Generate(ctx, sample.Request{DType: array.F64, Batch: arrayfile.Shape{c.count}, Rows: c.n, Cols: c.n})
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -36,9 +35,7 @@ func listDevices(w io.Writer, devices []engine.Info, asJSON bool) error {
 		fmt.Fprintf(&text, "%-8s%v\n", entry.Name, entry)
 	}
 	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(entries)
+		return printJSON(w, entries)
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

@@ -7,9 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/manymat/manymat/internal/matfile"
+	"github.com/manymat/manymat/internal/arrayfile"
 	"github.com/manymat/manymat/internal/sample"
-	"github.com/manymat/manymat/internal/show"
 )
 
 type gen struct {
@@ -38,11 +37,11 @@ func genCommand() *cobra.Command {
 	parsedFlag(flags, &c.Rows, "n", "", "the `order` of the matrices", between(1, sample.MaxElements))
 	parsedFlag(flags, &c.Cols, "cols", "", "the `number` of columns, for normal and uniform (default n)", between(1, sample.MaxElements))
 	parsedFlag(flags, &c.Batch, "batch", "", "the `number` of matrices, or several for several axes (default one matrix with no batch axis)",
-		func(text string) (matfile.Shape, error) { return listOf(between(0, maxBatch))(text) })
+		func(text string) (arrayfile.Shape, error) { return listOf(between(0, maxBatch))(text) })
 	dtypeFlag(flags, &c.DType)
 	flags.Uint64Var(&c.Seed, "seed", 0, "the `seed` of the random numbers")
 	parsedFlag(flags, &c.Cond, "cond", "100", "the condition `number`, for the kinds that have one", parseCondition)
-	c.out.addFlag(flags)
+	c.out.addFlags(cmd)
 	_ = cmd.MarkFlagRequired("n")
 	return cmd
 }
@@ -69,13 +68,5 @@ func (c *gen) run(cmd *cobra.Command, args []string) error {
 	case cmd.Flags().Changed("cond") && !kind.Conditioned:
 		return usageErrorf("%s matrices have no set condition number: leave out --cond", kind.Name)
 	}
-	if err := c.out.open(); err != nil {
-		return err
-	}
-	defer c.out.close()
-	a, err := kind.Generate(cmd.Context(), c.Request)
-	if err != nil {
-		return err
-	}
-	return c.out.deliver(cmd, show.Batch{Named: matfile.Named{Name: "a", Array: a}, ItemAxes: 2})
+	return c.out.deliver(cmd, "a", func() (*arrayfile.Array, error) { return kind.Generate(cmd.Context(), c.Request) })
 }

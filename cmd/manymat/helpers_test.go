@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/matfile"
+	"github.com/manymat/manymat/internal/arrayfile"
 )
 
 func must(t *testing.T, err error) {
@@ -41,20 +41,19 @@ func mustContain(t *testing.T, text string, parts ...string) {
 	}
 }
 
-type shape = matfile.Shape
+type shape = arrayfile.Shape
 
 // save writes an array that repeats the given values.
 func save(t *testing.T, path string, dtype array.DType, s shape, values ...complex128) {
 	t.Helper()
-	a, err := matfile.New(dtype, s)
+	a, err := arrayfile.New(dtype, s)
 	must(t, err)
 	for i := range s.Len() {
 		a.Set(i, values[i%len(values)])
 	}
-	out, err := matfile.Create(path)
+	target, err := arrayfile.NewTarget(path, "")
 	must(t, err)
-	defer out.Close()
-	must(t, out.Commit(t.Context(), matfile.Named{Name: "a", Array: a}))
+	must(t, arrayfile.Save(t.Context(), target, []arrayfile.Header{a.Header("a", min(2, len(s)))}, a))
 }
 
 func read(t *testing.T, path string) []byte {
@@ -71,12 +70,14 @@ func markFortran(t *testing.T, path string) {
 }
 
 // load reads an array. Integers come back as f64.
-func load(t *testing.T, spec string) *matfile.Array {
+func load(t *testing.T, spec string) *arrayfile.Array {
 	t.Helper()
-	source, err := matfile.Open(spec)
+	source, err := arrayfile.Options{}.Open(t.Context(), spec)
 	must(t, err)
-	defer func() { must(t, source.Close()) }()
+	defer source.Close()
 	a, err := source.Read(t.Context(), source.DType())
+	must(t, err)
+	a, err = a.Pack()
 	must(t, err)
 	return a
 }

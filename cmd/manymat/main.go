@@ -44,6 +44,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCompletion(root)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitDone
@@ -89,7 +90,7 @@ Exit codes: 0 done; 1 error, and nothing written; 2 wrong usage; 3 written, but 
 		operations = append(operations, operationCommand(o))
 	}
 	group("Operations", operations...)
-	group("Tools", demoCommand(), genCommand(), devicesCommand(), selftestCommand(), benchCommand(), exportCommand(), kernelCommand())
+	group("Tools", demoCommand(), genCommand(), showCommand(), devicesCommand(), selftestCommand(), benchCommand(), exportCommand(), kernelCommand())
 	return root
 }
 

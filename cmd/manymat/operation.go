@@ -1,29 +1,27 @@
 package main
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/arrayfile"
 	"github.com/manymat/manymat/internal/filejob"
-	"github.com/manymat/manymat/internal/matfile"
 	"github.com/manymat/manymat/internal/op"
-	"github.com/manymat/manymat/internal/show"
-	"github.com/manymat/manymat/internal/verify"
 )
 
 // operation is the command for one row of the table.
 type operation struct {
 	filejob.Request
-	where  placement
-	out    destination
-	output string
-	check  bool
-	mode   string // of qr
+	where   placement
+	out     destination
+	picture picture
+	output  string
+	json    bool
+	mode    string // of qr
 }
 
 // subcommands returns the operations that are commands. A generalised one is its plain form with one more argument.
@@ -47,7 +45,7 @@ func operationCommand(o *op.Operation) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	c.out.addFlag(flags)
+	c.out.addFlags(cmd)
 	flags.StringVar(&c.output, "output", "", "write or print only the output with this `name`")
 	addSwitches(flags, o.Accepts&^op.Complete) // which is a mode
 	addCoefficients(flags, &c.Request, o.Accepts)
@@ -59,8 +57,13 @@ func operationCommand(o *op.Operation) *cobra.Command {
 			choice(map[string]filejob.RHS{"vector": filejob.Vector, "matrix": filejob.Matrix}))
 	}
 	parsedFlag(flags, &c.DType, "dtype", "", "the `type` to work in: f32, f64, c64 or c128 (default that of the inputs)", optional(array.ParseFloat))
-	flags.BoolVar(&c.check, "check", false, "report the worst scaled residual, and fail if LAPACK's tests would")
+	flags.BoolVar(&c.Check, "check", false, "report the worst scaled residual, and fail if LAPACK's tests would")
+	flags.BoolVar(&c.json, "json", false, "print a summary for scripts, in place of any results")
+	c.picture.addFlag(flags, o)
+	addTextFlags(cmd, &c.Files.Text, &c.Shapes)
 	c.where.addFlags(flags)
+	cmd.ValidArgsFunction = completeInput
+	offer(cmd, "output", choices(o))
 	return cmd
 }
 
@@ -76,7 +79,7 @@ func describe(o *op.Operation) string {
 	if o.LAPACK != "" {
 		text += " (LAPACK's " + o.LAPACK + ")"
 	}
-	text += ".\n\nAn input is a .npy file, or FILE:NAME in an .npz archive. Leading axes are the batch.\n"
+	text += ".\n\n" + aboutInputs
 	if o.Accepts.Has(op.Upper) {
 		text += "Only the lower triangle of " + strings.ToUpper(o.Inputs[0].Name) + " is read, or with --upper the upper.\n"
 	}
@@ -90,7 +93,7 @@ func describe(o *op.Operation) string {
 	case o.Generalized != nil:
 		text += "With B, which is positive definite and given by the same triangle, the problem is A·x = λ·B·x.\n"
 	}
-	return text + "Outputs: " + strings.Join(names(o.Outputs), ", ") + ". An .npz output also holds each matrix's status and failing step."
+	return text + "Outputs: " + strings.Join(names(o.Outputs), ", ") + ". An .npz or .mat output also holds each matrix's status and failing step."
 }
 
 // example first runs the operation, if any, whose outputs are the inputs of o.
@@ -128,6 +131,12 @@ func (c *operation) run(cmd *cobra.Command, args []string) error {
 	if c.output == op.LeftOperand.Name {
 		c.Options |= c.Op.Accepts & op.Left
 	}
+	if err := cmp.Or(checkStandardInput(args), c.out.resolve(cmd)); err != nil {
+		return err
+	}
+	if c.json && c.out.path == arrayfile.Standard {
+		return usageErrorf("--json and the results cannot both go to standard output: name a file with -o")
+	}
 	wanted, err := c.wanted()
 	if err != nil {
 		return err
@@ -136,44 +145,21 @@ func (c *operation) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.out.open(); err != nil {
-		return err
-	}
-	defer c.out.close()
+	return c.execute(cmd, device, wanted)
+}
 
-	job, err := filejob.Load(cmd.Context(), c.Request)
-	if err != nil {
-		return err
-	}
-	if err := job.Run(cmd.Context(), device); err != nil {
-		return err
-	}
-	if c.check {
-		if err := check(cmd, job); err != nil {
-			return err
-		}
-	}
-	var results []show.Batch
-	for _, name := range wanted {
-		results = append(results, job.Result(name))
-	}
-	if err := c.out.deliver(cmd, results...); err != nil {
-		return err
-	}
-	if warning := job.NearlySingular(); warning != "" {
-		cmd.PrintErrln("manymat: warning:", warning)
-	}
-	if flagged := job.Flagged(); flagged != "" {
-		return exitStatus{errors.New(flagged), exitFlagged}
-	}
-	return nil
+// reports are the results that every job has.
+var reports = []string{filejob.Status, filejob.Step}
+
+// choices returns the names that --output takes.
+func choices(o *op.Operation) []string {
+	return slices.Insert(names(filejob.Outputs(o, o.Accepts)), len(o.Outputs), reports...)
 }
 
 // wanted returns the names of the results to write or print.
 func (c *operation) wanted() ([]string, error) {
-	outputs, reports := names(filejob.Outputs(c.Op, c.Options)), []string{filejob.Status, filejob.Step}
-	choices := slices.Insert(names(filejob.Outputs(c.Op, c.Op.Accepts)), len(c.Op.Outputs), reports...)
-	single := c.out.path != "" && !c.out.archive
+	outputs := names(filejob.Outputs(c.Op, c.Options))
+	choices, single := choices(c.Op), c.out.path != "" && !c.out.isArchive()
 	switch {
 	case c.output != "" && !slices.Contains(choices, c.output):
 		return nil, usageErrorf("%s has no output %q: choose from %s", c.Op.PublicName(), c.output, strings.Join(choices, ", "))
@@ -183,9 +169,9 @@ func (c *operation) wanted() ([]string, error) {
 		return []string{"x"}, nil
 	case single && len(outputs) > 1:
 		return nil, usageErrorf("%s holds one array, but %s gives %s: pick one with --output, or write an .npz file",
-			matfile.Plain(c.out.path), c.Op.PublicName(), enumerate(outputs))
+			arrayfile.Plain(c.out.path), c.Op.PublicName(), enumerate(outputs))
 	}
-	if c.out.archive {
+	if c.out.isArchive() {
 		outputs = append(outputs, reports...)
 	}
 	return outputs, nil
@@ -195,21 +181,4 @@ func (c *operation) wanted() ([]string, error) {
 func enumerate(words []string) string {
 	last := len(words) - 1
 	return strings.Join(words[:last], ", ") + " and " + words[last]
-}
-
-func check(cmd *cobra.Command, job *filejob.Job) error {
-	worst, err := job.Check(cmd.Context())
-	if err != nil {
-		return err
-	}
-	if worst.Matrix < 0 {
-		cmd.PrintErrln("manymat: check: there is no unflagged matrix to check")
-		return nil
-	}
-	finding := fmt.Sprintf("the worst scaled residual is %.3g, at matrix %s", worst.Residual, job.Label(worst.Matrix))
-	if worst.Residual >= verify.Threshold {
-		return fmt.Errorf("check failed: %s; LAPACK's limit is %d", finding, verify.Threshold)
-	}
-	cmd.PrintErrf("manymat: check passed: %s; LAPACK's limit is %d\n", finding, verify.Threshold)
-	return nil
 }

@@ -24,7 +24,7 @@ func TestWrongUsage(t *testing.T) {
 		"inv a.npy --dtype f16":           "f32, f64, c64 or c128",
 		"inv a.npy --device gpu":          "cuda:N",
 		"inv a.npy --threads 0":           "whole number",
-		"inv a.npy -o x.csv":              ".npy or .npz",
+		"inv a.npy -o x.doc":              "one of .npy, .npz",
 		"inv a.npy --output l":            "choose from x, status, step, rcond",
 		"lu a.npy -o f.npy":               "--output",
 		"solve a.npy b.npy --rhs row":     "matrix, vector",

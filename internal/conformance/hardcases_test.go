@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/matfile"
+	"github.com/manymat/manymat/internal/arrayfile"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/status"
 	"github.com/manymat/manymat/internal/verify"
@@ -27,7 +27,7 @@ type hardCase struct {
 // readBatch returns the matrices of a .npy file. Arrays of fewer than three axes hold columns or numbers.
 func readBatch(t *testing.T, path string) (array.DType, array.Shape, []matrix) {
 	t.Helper()
-	source, err := matfile.Open(path)
+	source, err := arrayfile.Options{}.Open(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,9 +35,7 @@ func readBatch(t *testing.T, path string) (array.DType, array.Shape, []matrix) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := source.Close(); err != nil {
-		t.Fatal(err)
-	}
+	source.Close()
 	shape, strides := append(slices.Clone(a.Shape), 1, 1), append(slices.Clone(a.Strides), 1, 1)
 	l := array.Layout{
 		Shape:   array.Shape{Count: shape[0], Rows: shape[1], Cols: shape[2]},

@@ -42,6 +42,9 @@ type Call struct {
 	// Plan, unless nil, replaces the usual plan. It keeps automatic placement off the GPU.
 	Plan *tile.Plan
 
+	// Followers is how many calls of the same size will follow on RanOn. Automatic placement counts them too.
+	Followers int
+
 	// RanOn is set by Run to the CPU or GPU that did the work.
 	RanOn *Device
 }

@@ -151,20 +151,20 @@ func (l *lazyGPU) get() *Device {
 	return l.device
 }
 
-// choose returns the device that should finish the job first.
-func (p *placer) choose(j *job) *Device {
+// choose returns the device that should be first to finish the job, if that is run the given number of times.
+func (p *placer) choose(j *job, runs float64) *Device {
 	count := float64(j.count)
-	if count*j.coreTime(p.cpu) < gpuCallLatency || j.plan != nil || j.order() == 0 {
+	if runs*count*j.coreTime(p.cpu) < gpuCallLatency || j.plan != nil || j.order() == 0 {
 		return p.cpu
 	}
 	threads := p.cpu.maxThreads()
 	_, bytes := j.flopsAndBytes()
 	// The threads take whole vectors.
 	lanes := p.cpu.backend.VectorBytes() / j.dtype.Real().Size()
-	onCPU := max(float64(ceilDiv(j.count, lanes*threads)*lanes)*j.coreTime(p.cpu), count*bytes/hostBandwidth)
+	onCPU := runs * max(float64(ceilDiv(j.count, lanes*threads)*lanes)*j.coreTime(p.cpu), count*bytes/hostBandwidth)
 
 	if !p.gpu.tried.Load() && !anyGPUOpen() {
-		running := max(j.kernelTime(&typicalGPU), count*j.transferTime(nil, threads))
+		running := runs * max(j.kernelTime(&typicalGPU), count*j.transferTime(nil, threads))
 		if onCPU <= driverStart+contextStart+gpuCompileTime(j.order())+running {
 			return p.cpu
 		}
@@ -173,7 +173,7 @@ func (p *placer) choose(j *job) *Device {
 	if d == nil {
 		return p.cpu
 	}
-	onGPU := gpuCallLatency + max(j.kernelTime(&d.gpu.Properties), count*j.transferTime(d, d.maxThreads()))
+	onGPU := runs * (gpuCallLatency + max(j.kernelTime(&d.gpu.Properties), count*j.transferTime(d, d.maxThreads())))
 	if onGPU < onCPU {
 		if key := newKernelKey(j.bind(d), nil); d.kernels.lookup(&key) == nil {
 			onGPU += gpuCompileTime(j.order())
@@ -223,7 +223,7 @@ func (j *job) place(c *Call) (err error) {
 		}
 	}
 	if p := d.auto; p != nil {
-		if d = p.choose(j); d.IsGPU() {
+		if d = p.choose(j, float64(1+c.Followers)); d.IsGPU() {
 			j.fallback = p.cpu
 		}
 	}

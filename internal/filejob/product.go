@@ -4,13 +4,25 @@ import (
 	"fmt"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/arrayfile"
 	"github.com/manymat/manymat/internal/engine"
-	"github.com/manymat/manymat/internal/matfile"
 )
 
 // measureProduct is measure for a product or a covariance. As in NumPy, a B of one axis is a vector.
-func measureProduct(r Request, sources []*matfile.Source) (geometry, error) {
-	g := geometry{options: r.Options, vector: len(sources) > 1 && len(sources[1].Shape) == 1}
+// So is one row or column that does not fit as a matrix.
+func measureProduct(r Request, sources []*arrayfile.Source) (geometry, error) {
+	hasB := len(sources) > 1
+	g, err := fitProduct(r, sources, hasB && len(sources[1].Shape) == 1)
+	if err != nil && hasB && isLine(sources[1]) {
+		if vectors, err := fitProduct(r, sources, true); err == nil {
+			return vectors, nil
+		}
+	}
+	return g, err
+}
+
+func fitProduct(r Request, sources []*arrayfile.Source, vector bool) (geometry, error) {
+	g := geometry{options: r.Options, vector: vector}
 	var factors [2]array.Shape
 	for i, s := range sources[:min(len(sources), len(factors))] {
 		switch axes := len(s.Shape); {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/manymat/manymat/internal/matfile"
+	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/parallel"
 	"github.com/manymat/manymat/internal/show"
@@ -14,28 +14,42 @@ import (
 	"github.com/manymat/manymat/internal/verify"
 )
 
+// findings is what a job has learnt from the parts so far.
+type findings struct {
+	ranOn   *engine.Device
+	flagged [1 << status.CodeBits]tally
+	// doubtful has the nearly singular matrices, whose least rcond is smallest.
+	doubtful tally
+	smallest float64
+	// worst is nil until a matrix has been checked.
+	worst *Worst
+}
+
 // Label names matrix i by its index in the batch axes.
 func (j *Job) Label(i int) string { return show.Label(j.batch, i) }
-
-func (j *Job) code(i int) status.Code { return status.Code(matfile.Elements[int32](j.status.Array)[i]) }
 
 // tally counts matrices, and remembers the first few.
 type tally struct {
 	count int
-	first []int
+	first []failure
 }
 
-func (t *tally) add(i int) {
+// failure is a matrix, and the step at which it failed or -1.
+type failure struct{ matrix, step int }
+
+func (t *tally) add(matrix, step int) {
 	const mostListed = 10
 	if t.count++; t.count <= mostListed {
-		t.first = append(t.first, i)
+		t.first = append(t.first, failure{matrix, step})
 	}
 }
 
-func (t *tally) list(describe func(i int) string) string {
+func (j *Job) list(t tally) string {
 	names := make([]string, len(t.first))
-	for k, i := range t.first {
-		names[k] = describe(i)
+	for k, f := range t.first {
+		if names[k] = j.Label(f.matrix); f.step >= 0 {
+			names[k] += fmt.Sprint(" at step ", f.step)
+		}
 	}
 	if more := t.count - len(t.first); more > 0 {
 		return fmt.Sprintf("matrices %s and %d more", strings.Join(names, ", "), more)
@@ -52,77 +66,69 @@ func matrices(count int) string {
 
 // Flagged says how many matrices were flagged, which and why. It is empty if none was.
 func (j *Job) Flagged() string {
-	var byCode [1 << status.CodeBits]tally
-	for i := range j.Count() {
-		byCode[j.code(i)].add(i)
+	var text string
+	flagged := 0
+	for code, t := range j.flagged {
+		if flagged += t.count; t.count > 0 {
+			text += fmt.Sprintf("\n  %v (%d): %s", status.Code(code), t.count, j.list(t))
+		}
 	}
-	flagged := j.Count() - byCode[status.Done].count
 	if flagged == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("%d of %d %s flagged", flagged, j.Count(), matrices(j.Count()))
-	for code, t := range byCode {
-		if code := status.Code(code); code != status.Done && t.count > 0 {
-			text += fmt.Sprintf("\n  %v (%d): %s", code, t.count, t.list(j.labelWithStep))
-		}
-	}
-	return text
+	return fmt.Sprintf("%d of %d %s flagged%s", flagged, j.Count(), matrices(j.Count()), text)
 }
 
-func (j *Job) labelWithStep(i int) string {
-	if step := matfile.Elements[int32](j.step.Array)[i]; step >= 0 {
-		return fmt.Sprintf("%s at step %d", j.Label(i), step)
+func (j *Job) noteRCond(p *part, codes []int32) {
+	if !j.options.Has(op.RCond) {
+		return
 	}
-	return j.Label(i)
+	rcond, epsilon := p.outputs[len(j.Op.Outputs)], 2*verify.LimitsOf(j.dtype).Eps()
+	for i, code := range codes {
+		if r := real(rcond.At(i)); r < epsilon && status.Code(code) == status.Done {
+			if j.doubtful.add(p.first+i, -1); j.doubtful.count == 1 || r < j.smallest {
+				j.smallest = r
+			}
+		}
+	}
 }
 
 // NearlySingular says which unflagged matrices have an rcond below the machine epsilon. It is empty
 // if none has, or if the operation gives no rcond.
 func (j *Job) NearlySingular() string {
-	if !j.options.Has(op.RCond) {
-		return ""
-	}
-	rcond, epsilon := j.outputs[len(j.op.Outputs)], 2*verify.LimitsOf(j.dtype).Eps()
-	var doubtful tally
-	smallest := epsilon
-	for i := range j.Count() {
-		if r := real(rcond.At(i)); j.code(i) == status.Done && r < epsilon {
-			doubtful.add(i)
-			smallest = min(smallest, r)
-		}
-	}
-	if doubtful.count == 0 {
+	if j.doubtful.count == 0 {
 		return ""
 	}
 	return fmt.Sprintf("%d of %d %s nearly singular in %v (rcond down to %.2g), so results may be inaccurate: %s",
-		doubtful.count, j.Count(), matrices(j.Count()), j.dtype, smallest, doubtful.list(j.Label))
+		j.doubtful.count, j.Count(), matrices(j.Count()), j.dtype, j.smallest, j.list(j.doubtful))
 }
 
 // Worst is the largest scaled residual of a job, and the first matrix that has it.
 type Worst struct {
 	Residual float64
-	// Matrix is -1 if there was none to check.
-	Matrix int
+	Matrix   int
 }
 
-// Check computes the scaled residual of every unflagged matrix, in plain Go.
-func (j *Job) Check(ctx context.Context) (Worst, error) {
+// Worst returns the finding of the check, or nil if there was no unflagged matrix to check.
+func (j *Job) Worst() *Worst { return j.worst }
+
+// noteResiduals computes the scaled residual of every unflagged matrix, in plain Go.
+func (j *Job) noteResiduals(ctx context.Context, p *part, codes []int32) error {
 	var mutex sync.Mutex
-	worst, options := Worst{Matrix: -1}, j.options&^op.RCond
-	outputs := j.outputs[:len(Outputs(j.op, options))]
-	err := parallel.For(ctx, j.Count(), func(i int) error {
-		if j.code(i) != status.Done {
+	options := j.options &^ op.RCond
+	outputs := p.outputs[:len(Outputs(j.Op, options))]
+	return parallel.For(ctx, len(codes), func(i int) error {
+		if status.Code(codes[i]) != status.Done {
 			return nil
 		}
-		r := verify.ResidualWith(j.op, j.dtype, options, j.coefficients, load(j.inputs, i), load(outputs, i))
+		r := verify.ResidualWith(j.Op, j.dtype, options, j.Coefficients, load(p.inputs, i), load(outputs, i))
 		mutex.Lock()
 		defer mutex.Unlock()
-		if worst.Matrix < 0 || r > worst.Residual || r == worst.Residual && i < worst.Matrix {
-			worst = Worst{r, i}
+		if w := j.worst; w == nil || r > w.Residual || r == w.Residual && p.first+i < w.Matrix {
+			j.worst = &Worst{r, p.first + i}
 		}
 		return nil
 	})
-	return worst, err
 }
 
 func load(operands []operand, i int) []verify.Matrix {

@@ -5,10 +5,9 @@ import (
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/arrayfile"
 	"github.com/manymat/manymat/internal/engine"
-	"github.com/manymat/manymat/internal/matfile"
 	"github.com/manymat/manymat/internal/op"
-	"github.com/manymat/manymat/internal/show"
 )
 
 // RHS says how to read the shape of the right-hand sides.
@@ -23,34 +22,36 @@ const (
 
 // geometry is what the shapes of a job's inputs come to.
 type geometry struct {
-	batch   matfile.Shape
+	batch   arrayfile.Shape
 	size    op.Size
 	vector  bool
 	options op.Options
+	// sources are the inputs, each with its batch axes and then those of its item.
+	sources []*arrayfile.Source
 }
 
 // item returns the shape that one item of an operand has in a file.
-func (g geometry) item(form op.Form) matfile.Shape {
+func (g geometry) item(form op.Form) arrayfile.Shape {
 	switch {
 	case form == op.Number || form == op.RealNumber || form == op.Count || form == op.Residuals && g.vector:
-		return matfile.Shape{}
+		return arrayfile.Shape{}
 	case form == op.Residuals:
-		return matfile.Shape{g.size.Sides}
+		return arrayfile.Shape{g.size.Sides}
 	case form == op.Weights:
-		return matfile.Shape{g.size.M}
+		return arrayfile.Shape{g.size.M}
 	case form == op.Pivots || form == op.RealValues || form == op.ComplexValues || form == op.Sides && g.vector:
-		return matfile.Shape{min(g.size.M, g.size.N)}
+		return arrayfile.Shape{min(g.size.M, g.size.N)}
 	case form == op.RightFactor && g.vector:
-		return matfile.Shape{g.size.N}
+		return arrayfile.Shape{g.size.N}
 	case form == op.Product && g.vector:
-		return matfile.Shape{g.size.M}
+		return arrayfile.Shape{g.size.M}
 	}
 	rows, cols := form.Dims(g.size, g.options)
-	return matfile.Shape{rows, cols}
+	return arrayfile.Shape{rows, cols}
 }
 
 // checkMatrices checks the shape of the first input.
-func checkMatrices(o *op.Operation, options op.Options, a *matfile.Source) error {
+func checkMatrices(o *op.Operation, options op.Options, a *arrayfile.Source) error {
 	axes, square := len(a.Shape), o.Inputs[0].Form == op.Square
 	switch {
 	case square && (axes < 2 || a.Shape[axes-1] != a.Shape[axes-2]):
@@ -74,7 +75,7 @@ func checkMatrices(o *op.Operation, options op.Options, a *matfile.Source) error
 }
 
 // measure checks the shapes of the inputs against each other.
-func measure(r Request, sources []*matfile.Source) (geometry, error) {
+func measure(r Request, sources []*arrayfile.Source) (geometry, error) {
 	if r.Op.IsProduct() {
 		return measureProduct(r, sources)
 	}
@@ -91,7 +92,11 @@ func measure(r Request, sources []*matfile.Source) (geometry, error) {
 	vectors, vectorErr := fit(r, sources, true)
 	matrices, matrixErr := fit(r, sources, false)
 	meantAsVector := len(b.Shape) <= 1 || len(b.Shape) == len(a.Shape)-1
-	switch {
+	switch line := isLine(b); {
+	case line && vectorErr == nil && (b.Convention == arrayfile.Table || matrixErr != nil):
+		return vectors, vectorErr
+	case line && matrixErr == nil:
+		return matrices, matrixErr
 	case meantAsVector && vectorErr == nil && matrixErr == nil:
 		return geometry{}, fmt.Errorf("%s has shape %v, which fits %s %v both as vectors and as a matrix: add --rhs vector or --rhs matrix",
 			b.Name, b.Shape, a.Name, a.Shape)
@@ -104,7 +109,7 @@ func measure(r Request, sources []*matfile.Source) (geometry, error) {
 }
 
 // fit tries one reading of the right-hand sides.
-func fit(r Request, sources []*matfile.Source, vector bool) (geometry, error) {
+func fit(r Request, sources []*arrayfile.Source, vector bool) (geometry, error) {
 	a := sources[0]
 	matrix := a.Shape[len(a.Shape)-2:]
 	g := geometry{size: op.Size{M: matrix[0], N: matrix[1], Sides: 1}, vector: vector, options: r.Options}
@@ -112,9 +117,10 @@ func fit(r Request, sources []*matfile.Source, vector bool) (geometry, error) {
 }
 
 // join checks each input's items, and broadcasts the batches.
-func (g geometry) join(r Request, sources []*matfile.Source) (geometry, error) {
-	a := sources[0]
-	for i, s := range sources {
+func (g geometry) join(r Request, sources []*arrayfile.Source) (geometry, error) {
+	g.sources = g.arrange(r.Op, sources)
+	a := g.sources[0]
+	for i, s := range g.sources {
 		in := r.Op.Inputs[i]
 		split := len(s.Shape) - len(g.item(in.Form))
 		if i == r.Op.SidesInput() && !g.vector && split >= 0 {
@@ -154,7 +160,7 @@ func (g geometry) pattern(o *op.Operation, form op.Form) string {
 }
 
 // broadcast joins two batch shapes by NumPy's rule: from the last axis, lengths are equal or one is 1.
-func broadcast(a, b matfile.Shape) (joined matfile.Shape, ok bool) {
+func broadcast(a, b arrayfile.Shape) (joined arrayfile.Shape, ok bool) {
 	if len(a) < len(b) {
 		a, b = b, a
 	}
@@ -170,9 +176,15 @@ func broadcast(a, b matfile.Shape) (joined matfile.Shape, ok bool) {
 	return joined, true
 }
 
-// view returns a as the job's batch of matrices. It copies only if no single stride leads from one
+// operand is an array that has a part's batch axes, and the same memory as the engine sees it.
+type operand struct {
+	*arrayfile.Array
+	layout array.Layout
+}
+
+// view returns a as the batch of matrices. It copies only if no single stride leads from one
 // matrix to the next: with several batch axes that are in Fortran order, or of which only some broadcast.
-func (g geometry) view(a matfile.Named, form op.Form) (operand, error) {
+func (g geometry) view(a *arrayfile.Array, form op.Form) (operand, error) {
 	item := g.item(form)
 	split := len(a.Shape) - len(item)
 	strides := make([]int, len(g.batch), len(g.batch)+len(item))
@@ -181,7 +193,7 @@ func (g geometry) view(a matfile.Named, form op.Form) (operand, error) {
 			strides[len(g.batch)-split+axis] = a.Strides[axis]
 		}
 	}
-	a.Array = &matfile.Array{
+	a = &arrayfile.Array{
 		DType: a.DType, Data: a.Data,
 		Shape: slices.Concat(g.batch, item), Strides: append(strides, a.Strides[split:]...),
 	}
@@ -191,7 +203,7 @@ func (g geometry) view(a matfile.Named, form op.Form) (operand, error) {
 		if err != nil {
 			return operand{}, err
 		}
-		a.Array, stride = packed, item.Len()
+		a, stride = packed, item.Len()
 	}
 
 	rows, cols := form.Dims(g.size, g.options)
@@ -207,11 +219,11 @@ func (g geometry) view(a matfile.Named, form op.Form) (operand, error) {
 	case len(own) == 1:
 		layout.Col = own[0]
 	}
-	return operand{show.Batch{Named: a, ItemAxes: len(item)}, layout}, nil
+	return operand{a, layout}, nil
 }
 
 // flatten returns the one stride that walks the axes of shape with the last fastest, if there is one.
-func flatten(shape matfile.Shape, strides []int) (stride int, ok bool) {
+func flatten(shape arrayfile.Shape, strides []int) (stride int, ok bool) {
 	inner := 1
 	for axis, length := range slices.Backward(shape) {
 		if inner == 1 {

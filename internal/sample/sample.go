@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/matfile"
+	"github.com/manymat/manymat/internal/arrayfile"
 	"github.com/manymat/manymat/internal/parallel"
 	"github.com/manymat/manymat/internal/verify"
 )
@@ -19,7 +19,7 @@ const MaxElements = 1 << 24
 type Request struct {
 	DType array.DType
 	// Batch holds the leading axes. It is empty for a lone matrix.
-	Batch matfile.Shape
+	Batch arrayfile.Shape
 	// Cols equals Rows unless the kind is Rectangular.
 	Rows, Cols int
 	// Cond is the condition number, for a kind that is Conditioned.
@@ -92,11 +92,11 @@ func Lookup(name string) *Kind {
 
 // Generate makes a batch. Matrix i depends on the seed and on i, not on the size of the batch or
 // the number of cores.
-func (k *Kind) Generate(ctx context.Context, r Request) (*matfile.Array, error) {
+func (k *Kind) Generate(ctx context.Context, r Request) (*arrayfile.Array, error) {
 	if r.Cols > MaxElements/r.Rows {
 		return nil, fmt.Errorf("a %d×%d matrix is too large to generate: the limit is %d elements", r.Rows, r.Cols, MaxElements)
 	}
-	a, err := matfile.New(r.DType, slices.Concat(r.Batch, matfile.Shape{r.Rows, r.Cols}))
+	a, err := arrayfile.New(r.DType, slices.Concat(r.Batch, arrayfile.Shape{r.Rows, r.Cols}))
 	if err != nil {
 		return nil, err
 	}

@@ -1,18 +1,19 @@
 package show
 
 import (
+	"errors"
 	"math"
 	"strings"
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/matfile"
+	"github.com/manymat/manymat/internal/arrayfile"
 )
 
 // printed shows an array that starts with the given values and goes on counting.
-func printed(t *testing.T, dtype array.DType, shape matfile.Shape, itemAxes int, values ...complex128) string {
+func printed(t *testing.T, dtype array.DType, shape arrayfile.Shape, itemAxes int, values ...complex128) string {
 	t.Helper()
-	a, err := matfile.New(dtype, shape)
+	a, err := arrayfile.New(dtype, shape)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -22,7 +23,8 @@ func printed(t *testing.T, dtype array.DType, shape matfile.Shape, itemAxes int,
 		}
 	}
 	var text strings.Builder
-	if err := Print(&text, Batch{matfile.Named{Name: "x", Array: a}, itemAxes}); err != nil {
+	var p Printer
+	if err := errors.Join(p.Begin(a.Header("x", itemAxes)), p.Append(t.Context(), a), p.Print(&text)); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()
@@ -31,12 +33,12 @@ func printed(t *testing.T, dtype array.DType, shape matfile.Shape, itemAxes int,
 func TestSmallBatches(t *testing.T) {
 	negativeZero, nan := complex(math.Copysign(0, -1), 0), complex(math.NaN(), math.NaN())
 	for _, c := range [][2]string{
-		{printed(t, array.F64, matfile.Shape{2, 2}, 2, 0.1, negativeZero, -20, 1.0/3), "x: f64 (2, 2)\n  0.1             0\n  -20  0.3333333333\n"},
-		{printed(t, array.F32, matfile.Shape{1, 2, 1, 1}, 2, 0.1), "x: f32 (1, 2, 1, 1)\n[0, 0]\n  0.1\n[0, 1]\n  1\n"},
-		{printed(t, array.I32, matfile.Shape{2, 2}, 1), "x: i32 (2, 2)\n  [0]  0  1\n  [1]  2  3\n"},
-		{printed(t, array.C64, matfile.Shape{3}, 1, 1-2i, nan), "x: c64 (3,)\n  1-2i  NaN  2+0i\n"},
-		{printed(t, array.F64, matfile.Shape{}, 0, 1e-300), "x: f64 ()\n  1e-300\n"},
-		{printed(t, array.F64, matfile.Shape{0, 3, 3}, 2), "x: f64 (0, 3, 3)\n"},
+		{printed(t, array.F64, arrayfile.Shape{2, 2}, 2, 0.1, negativeZero, -20, 1.0/3), "x: f64 (2, 2)\n  0.1             0\n  -20  0.3333333333\n"},
+		{printed(t, array.F32, arrayfile.Shape{1, 2, 1, 1}, 2, 0.1), "x: f32 (1, 2, 1, 1)\n[0, 0]\n  0.1\n[0, 1]\n  1\n"},
+		{printed(t, array.I32, arrayfile.Shape{2, 2}, 1), "x: i32 (2, 2)\n  [0]  0  1\n  [1]  2  3\n"},
+		{printed(t, array.C64, arrayfile.Shape{3}, 1, 1-2i, nan), "x: c64 (3,)\n  1-2i  NaN  2+0i\n"},
+		{printed(t, array.F64, arrayfile.Shape{}, 0, 1e-300), "x: f64 ()\n  1e-300\n"},
+		{printed(t, array.F64, arrayfile.Shape{0, 3, 3}, 2), "x: f64 (0, 3, 3)\n"},
 	} {
 		if got, want := c[0], c[1]; got != want {
 			t.Errorf("got\n%swant\n%s", got, want)
@@ -45,7 +47,7 @@ func TestSmallBatches(t *testing.T) {
 }
 
 func TestLargeBatchesKeepTheirEnds(t *testing.T) {
-	text := printed(t, array.F64, matfile.Shape{10, 100, 100}, 2)
+	text := printed(t, array.F64, arrayfile.Shape{10, 100, 100}, 2)
 	for _, want := range []string{"[1]\n", "\n...\n[8]\n", "  3  ...  ", " 99999\n"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)

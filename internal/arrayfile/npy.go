@@ -1,6 +1,7 @@
-package matfile
+package arrayfile
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,12 +17,12 @@ const (
 	maxHeaderBytes = 1 << 20
 )
 
-func openNPY(in input, _ string) (*Source, error) { return readNPYHeader(in, in.size) }
+func listNPY(_ context.Context, in input, _ Text) ([]member, error) { return only(readNPYHeader(in)) }
 
-// readNPYHeader reads up to the first element of a .npy file of the given size.
-func readNPYHeader(r io.Reader, size int64) (*Source, error) {
-	text, offset, err := readHeaderText(r)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+// readNPYHeader reads up to the first element of a .npy file.
+func readNPYHeader(in input) (*Source, error) {
+	text, offset, err := readHeaderText(in)
+	if endsEarly(err) {
 		return nil, errors.New("the file is truncated: it ends inside its header")
 	} else if err != nil {
 		return nil, err
@@ -34,11 +35,13 @@ func readNPYHeader(r io.Reader, size int64) (*Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the header is wrong: %w", err)
 	}
-	if size != unknownSize && int64(need) > size-offset {
+	if in.size != unknownSize && int64(need) > in.size-offset {
 		return nil, fmt.Errorf("the file is truncated or its header is wrong: shape %v needs %d bytes of data, but there are %d",
-			h.shape, need, size-offset)
+			h.shape, need, in.size-offset)
 	}
-	return &Source{Shape: h.shape, encoding: h.encoding, fortran: h.fortran, elements: r}, nil
+	s := newSource(h.shape, h.fortran, h.encoding)
+	s.elements = newCursor(in, in.at, offset)
+	return s, nil
 }
 
 // readHeaderText returns the header's dictionary and the offset of the first element.
@@ -71,26 +74,39 @@ func readHeaderText(r io.Reader) (text string, offset int64, err error) {
 	return string(dictionary), int64(len(start) + width + len(dictionary)), err
 }
 
-func writeNPY(w io.Writer, arrays []Named) error { return writeNPYArray(w, arrays[0].Array) }
-
-// writeNPYArray writes version 1.0, which every NumPy reads.
-func writeNPYArray(w io.Writer, a *Array) error {
-	a, err := a.Pack()
-	if err != nil {
-		return err
-	}
-	e, order := native(a.DType), '<'
-	if e.bigEndian {
-		order = '>'
-	}
-	text := fmt.Sprintf("{'descr': '%c%c%d', 'fortran_order': False, 'shape': %v, }", order, e.kind, e.size, a.Shape)
+// npyHeader returns all that comes before the elements, in version 1.0, which every NumPy reads.
+func npyHeader(descr string, shape Shape) []byte {
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': %v, }", descr, shape)
 	start := []byte(npyMagic + "\x01\x00")
 	unpadded := len(start) + 2 + len(text) + 1
 	text += strings.Repeat(" ", -unpadded&(npyAlignment-1)) + "\n"
-	start = binary.LittleEndian.AppendUint16(start, uint16(len(text)))
-	if _, err := w.Write(append(start, text...)); err != nil {
-		return err
+	return append(binary.LittleEndian.AppendUint16(start, uint16(len(text))), text...)
+}
+
+// descr returns NumPy's name for the encoding.
+func (e encoding) descr() string {
+	order := '<'
+	if e.bigEndian {
+		order = '>'
 	}
-	_, err = w.Write(a.Data[:a.Shape.Len()*e.size])
+	return fmt.Sprintf("%c%c%d", order, e.kind, e.size)
+}
+
+// npyWriter writes one array in order.
+type npyWriter struct{ io.Writer }
+
+func createNPY(w io.WriterAt, headers []Header) (writer, error) {
+	return beginNPY(io.NewOffsetWriter(w, 0), headers[0])
+}
+
+func beginNPY(w io.Writer, h Header) (npyWriter, error) {
+	_, err := w.Write(npyHeader(native(h.DType).descr(), h.Shape))
+	return npyWriter{w}, err
+}
+
+func (w npyWriter) put(_, _ int, items *Array) error {
+	_, err := w.Write(items.Data)
 	return err
 }
+
+func (npyWriter) finish() error { return nil }

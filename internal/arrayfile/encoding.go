@@ -1,4 +1,4 @@
-package matfile
+package arrayfile
 
 import (
 	"encoding/binary"
@@ -39,6 +39,14 @@ func native(t array.DType) encoding {
 	return e
 }
 
+// String names the type by its bits, as array.DType does.
+func (e encoding) String() string {
+	if e.kind == boolean {
+		return "bool"
+	}
+	return fmt.Sprintf("%c%d", e.kind, 8*e.size)
+}
+
 // valid reports whether decode knows the encoding.
 func (e encoding) valid() bool {
 	switch e.kind {
@@ -72,7 +80,7 @@ func (e encoding) decode(dst *Array, offset int, src []byte) error {
 	for ; len(src) > 0; src, offset = src[e.size:], offset+1 {
 		x := e.value(src[:e.size])
 		if dst.DType == array.I32 && (real(x) != math.Trunc(real(x)) || real(x) < math.MinInt32 || real(x) > math.MaxInt32) {
-			return fmt.Errorf("element %d is %v, where a 32-bit integer is needed", offset, real(x))
+			return fmt.Errorf("an element is %v, where a 32-bit integer is needed", real(x))
 		}
 		dst.Set(offset, x)
 	}

@@ -1,8 +1,9 @@
-package matfile
+package arrayfile
 
 import (
 	"archive/zip"
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -44,7 +45,7 @@ type entry struct {
 	data []byte
 }
 
-func zipFile(t *testing.T, method uint16, entries ...entry) []byte {
+func zipFile(t testing.TB, method uint16, entries ...entry) []byte {
 	t.Helper()
 	var file bytes.Buffer
 	archive := zip.NewWriter(&file)
@@ -59,7 +60,7 @@ func zipFile(t *testing.T, method uint16, entries ...entry) []byte {
 }
 
 // save writes a file into a new directory and returns its path.
-func save(t *testing.T, name string, data []byte) string {
+func save(t testing.TB, name string, data []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	must(t, os.WriteFile(path, data, 0o644))
@@ -68,11 +69,11 @@ func save(t *testing.T, name string, data []byte) string {
 
 // load reads an array in its natural type.
 func load(spec string) (*Array, error) {
-	source, err := Open(spec)
+	source, err := Options{}.Open(context.Background(), spec)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = source.Close() }()
+	defer source.Close()
 	return source.Read(context.Background(), source.DType())
 }
 
@@ -80,13 +81,58 @@ func load(spec string) (*Array, error) {
 func values(a *Array) []complex128 {
 	all := make([]complex128, a.Shape.Len())
 	for i := range all {
-		offset := 0
-		for axis, position := range a.Shape.Index(i) {
-			offset += position * a.Strides[axis]
-		}
-		all[i] = a.At(offset)
+		all[i] = a.At(a.Offset(i))
 	}
 	return all
+}
+
+// inBytes opens a file that is in memory.
+func inBytes(t interface {
+	Context() context.Context
+	Cleanup(func())
+}, file []byte, text Text) (*File, error) {
+	f := &File{path: "file"}
+	t.Cleanup(f.Close)
+	return f, f.list(t.Context(), section(bytes.NewReader(file), 0, int64(len(file))), text)
+}
+
+func gzipped(t testing.TB, parts ...[]byte) []byte {
+	var file bytes.Buffer
+	w, err := gzip.NewWriterLevel(&file, gzip.BestSpeed)
+	must(t, err)
+	for _, part := range parts {
+		_, err = w.Write(part)
+		must(t, err)
+	}
+	must(t, w.Close())
+	return file.Bytes()
+}
+
+// write saves arrays of matrices under the names a, b and so on.
+func write(ctx context.Context, path string, arrays ...*Array) error {
+	target, err := NewTarget(path, "")
+	if err != nil {
+		return err
+	}
+	var headers []Header
+	for i, a := range arrays {
+		headers = append(headers, a.Header(string(rune('a'+i)), min(2, len(a.Shape))))
+	}
+	return Save(ctx, target, headers, arrays...)
+}
+
+func writeSparse(ctx context.Context, path string, s *Sparse) error {
+	target, err := NewTarget(path, "")
+	if err != nil {
+		return err
+	}
+	return SaveSparse(ctx, target, "a", s)
+}
+
+func contents(t testing.TB, path string) []byte {
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return data
 }
 
 func must(t interface {

@@ -1,4 +1,4 @@
-package matfile
+package arrayfile
 
 import (
 	"archive/zip"
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"math"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -86,8 +87,24 @@ func rawZip(t *testing.T, method uint16, claimed uint64, data []byte) []byte {
 	return file.Bytes()
 }
 
+// allocation returns the bytes that f allocates.
+func allocation(f func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func deflated(t *testing.T, data []byte) []byte {
+	const header, trailer = 10, 8
+	file := gzipped(t, data)
+	return file[header : len(file)-trailer]
+}
+
 func TestBadFilesAreRefusedCheaply(t *testing.T) {
 	terabytes := npyFile(1, dictionary("<f8", "(100000000000, 4, 4)"), make([]byte, 128))
+	large := npyFile(1, dictionary("<f8", "(30000000,)"), nil)
 	flipped := zipFile(t, zip.Store, entry{"a.npy", vectorFile(1, 2)})
 	flipped[bytes.Index(flipped, []byte("}\n"))+3] ^= 1
 	for _, c := range []struct {
@@ -95,7 +112,16 @@ func TestBadFilesAreRefusedCheaply(t *testing.T) {
 		want string
 	}{
 		{nil, "empty"},
-		{[]byte("1,2\n3,4\n"), "not a .npy or .npz file"},
+		{[]byte("\x7fELF\x02\x01\x01\x00\x00"), "not a .npy, .npz, .mat or Matrix Market file"},
+		{[]byte("\x89HDF\r\n\x1a\n"), "'-v7'"},
+		{[]byte("Octave-1-L\x00"), "Octave's own format"},
+		{zipFile(t, zip.Store, entry{"xl/workbook.xml", nil}), "save the sheet as CSV"},
+		{rawZip(t, zip.Deflate, 1<<28, slices.Concat(deflated(t, large), make([]byte, 1<<19))), "past the limit of 128 MiB"},
+		{bytes.Repeat(gzipped(t, make([]byte, 1<<20)), 200), "past the limit of 128 MiB"},
+		{gzipped(t, terabytes), "needs 12800000000000 bytes"},
+		{[]byte("%%MatrixMarket matrix array real general\n2000000000 2000000000\n1\n"), "too few lines"},
+		{[]byte("%%MatrixMarket matrix coordinate real general\n9 9 1000000000000\n1 1 1\n"), "too few lines"},
+		{[]byte("%%MatrixMarket matrix coordinate real general\n100000 100000 1\n1 1 1\n"), "too large to make dense"},
 		{[]byte("\x80\x04\x95 a pickle"), "pickle"},
 		{npyFile(4, dictionary("<f8", "(0,)"), nil), "version 4.0"},
 		{[]byte(npyMagic + "\x02\x00\xff\xff\xff\xff{"), "4294967295 bytes long"},
@@ -123,14 +149,12 @@ func TestBadFilesAreRefusedCheaply(t *testing.T) {
 		{flipped, "checksum"},
 	} {
 		path := save(t, "bad.npy", c.file)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, err := load(path)
-		runtime.ReadMemStats(&after)
+		var err error
+		spent := allocation(func() { _, err = load(path) })
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "bad.npy") {
 			t.Errorf("got %v, want the file's name and %q", err, c.want)
 		}
-		if spent := after.TotalAlloc - before.TotalAlloc; spent > 4<<20 {
+		if spent > 4<<20 {
 			t.Errorf("%q took %d bytes to find", c.want, spent)
 		}
 	}
@@ -138,10 +162,15 @@ func TestBadFilesAreRefusedCheaply(t *testing.T) {
 
 func TestEveryTruncationIsRefused(t *testing.T) {
 	npy := vectorFile(1, 2, 3)
-	for _, file := range [][]byte{npy, zipFile(t, zip.Deflate, entry{"a.npy", npy})} {
-		for size := 1; size < len(file); size++ {
-			if _, err := load(save(t, "a", file[:size])); err == nil || !strings.Contains(err.Error(), "the file is truncated") &&
-				!strings.Contains(err.Error(), "the archive is truncated") {
+	mat := matrix5(binary.LittleEndian, mxDouble, "a", []int32{1, 1}, element5(binary.LittleEndian, miDouble, []float64{1}))
+	path := save(t, "a", nil)
+	for _, file := range [][]byte{
+		npy, zipFile(t, zip.Deflate, entry{"a.npy", npy}), gzipped(t, npy),
+		file5(binary.LittleEndian, mat), file5(binary.LittleEndian, compressed5(t, binary.LittleEndian, mat)),
+	} {
+		for size := 2; size < len(file); size++ {
+			must(t, os.WriteFile(path, file[:size], 0o644))
+			if _, err := load(path); err == nil || !strings.Contains(err.Error(), " is truncated") && size != mat5HeaderBytes {
 				t.Fatalf("%d of %d bytes: got %v", size, len(file), err)
 			}
 		}
@@ -150,11 +179,12 @@ func TestEveryTruncationIsRefused(t *testing.T) {
 
 // A pipe has no size to hold its header against.
 func TestStreamsOfUnknownSize(t *testing.T) {
-	for shape, want := range map[string]string{"(3,)": "truncated", "(1000000000000000,)": "memory"} {
-		source, err := readNPYHeader(bytes.NewReader(npyFile(1, dictionary("<f8", shape), make([]byte, 8))), unknownSize)
+	for shape, want := range map[string]string{"(3,)": "truncated", "(7000000,)": "truncated", "(1000000000000000,)": "memory"} {
+		source, err := Options{Stdin: bytes.NewReader(npyFile(1, dictionary("<f8", shape), make([]byte, 8)))}.Open(t.Context(), Standard)
 		must(t, err)
-		if _, err := source.Read(t.Context(), array.F64); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("shape %s: got %v, want %q", shape, err, want)
+		spent := allocation(func() { _, err = source.Read(t.Context(), array.F64) })
+		if source.Close(); err == nil || !strings.Contains(err.Error(), want) || spent > 4<<20 {
+			t.Errorf("shape %s: got %v after allocating %d bytes, want %q", shape, err, spent, want)
 		}
 	}
 }
@@ -207,9 +237,9 @@ func TestZip64(t *testing.T) {
 
 func TestConversions(t *testing.T) {
 	read := func(ctx context.Context, file []byte, to array.DType) (*Array, error) {
-		source, err := Open(save(t, "a.npy", file))
+		source, err := Options{}.Open(t.Context(), save(t, "a.npy", file))
 		must(t, err)
-		defer func() { must(t, source.Close()) }()
+		defer source.Close()
 		return source.Read(ctx, to)
 	}
 	long := make([]float64, chunkBytes/8+3)

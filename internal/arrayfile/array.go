@@ -1,11 +1,13 @@
-// Package matfile reads and writes arrays in the files that users keep matrices in.
+// Package arrayfile reads and writes arrays in the files that users keep matrices in.
+// It is the untyped core of package matfile, and the command works on it directly.
 //
-// Reading has two steps. [Open] checks a file's header against its size and allocates nothing large;
-// the [Source] then delivers the elements in whichever type the caller works in. An [Output] appears
-// whole or not at all. A format joins by adding a row to the table in format.go.
-package matfile
+// Reading has two steps. [Options.Open] checks a file's header against its size; the [Source] then delivers
+// the elements, at once or in parts, in whichever type the caller works in. An [Output] takes its arrays in
+// parts too, and appears whole or not at all. A format joins by adding a row to the table in format.go.
+package arrayfile
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"strconv"
@@ -46,6 +48,12 @@ func (s Shape) Index(i int) []int {
 		i, index[axis] = i/s[axis], i%s[axis]
 	}
 	return index
+}
+
+// Check returns an error if the elements are too many to count.
+func (s Shape) Check() error {
+	_, err := s.bytes(1)
+	return err
 }
 
 // bytes returns the size of an array of this shape. It fails if any stride would overflow,
@@ -93,9 +101,38 @@ func New(t array.DType, shape Shape) (*Array, error) {
 	if err := engine.CheckHostMemory(size); err != nil {
 		return nil, fmt.Errorf("%v array of shape %v: %w", t, shape, err)
 	}
-	// Words, unlike bytes, are aligned for every element type.
-	data := engine.Bytes(make([]uint64, (size+7)/8))[:size]
-	return &Array{t, shape, shape.strides(false), data}, nil
+	return &Array{t, shape, shape.strides(false), allocate(size)}, nil
+}
+
+// allocate returns memory that is aligned for every element type.
+func allocate(size int) []byte { return engine.Bytes(make([]uint64, (size+7)/8))[:size] }
+
+// Reshaped returns an array with the last axis fastest on the start of a's memory, which is large enough.
+func (a *Array) Reshaped(shape Shape) *Array {
+	return &Array{a.DType, shape, shape.strides(false), a.Data[:shape.Len()*a.DType.Size()]}
+}
+
+// Offset returns where element i, counted with the last axis fastest, lies in the memory of a.
+func (a *Array) Offset(i int) int { return dot(a.Shape.Index(i), a.Strides) }
+
+func dot(index, strides []int) (offset int) {
+	for axis, position := range index {
+		offset += position * strides[axis]
+	}
+	return offset
+}
+
+// as returns a, which has no gaps, with elements of type t.
+func (a *Array) as(t array.DType) (*Array, error) {
+	if t == a.DType {
+		return a, nil
+	}
+	converted, err := New(t, a.Shape)
+	if err != nil {
+		return nil, err
+	}
+	converted.Strides = a.Strides
+	return converted, native(a.DType).decode(converted, 0, a.Data)
 }
 
 // Element is the Go type of an array's elements.
@@ -174,8 +211,30 @@ func (a *Array) gather(dst []byte, axis, offset int) []byte {
 	return dst
 }
 
-// Named is an array with the name that it has in a file.
-type Named struct {
-	Name string
-	*Array
+// Header describes an array that is to be written or printed.
+type Header struct {
+	Name  string
+	DType array.DType
+	Shape Shape
+	// ItemAxes is 2 for a batch of matrices, 1 for vectors and 0 for numbers. The axes before them are the batch.
+	ItemAxes int
+}
+
+// Batch returns the lengths of the axes that count items.
+func (h Header) Batch() Shape { return h.Shape[:len(h.Shape)-h.ItemAxes] }
+
+// Item returns the shape of one item.
+func (h Header) Item() Shape { return h.Shape[len(h.Shape)-h.ItemAxes:] }
+
+// Header describes a under the given name.
+func (a *Array) Header(name string, itemAxes int) Header {
+	return Header{name, a.DType, a.Shape, itemAxes}
+}
+
+// Sink takes arrays in parts.
+type Sink interface {
+	// Begin announces the arrays.
+	Begin(headers ...Header) error
+	// Append takes the next items of each array, counted with the last axis fastest. It keeps no memory of theirs.
+	Append(ctx context.Context, parts ...*Array) error
 }

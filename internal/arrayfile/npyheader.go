@@ -1,4 +1,4 @@
-package matfile
+package arrayfile
 
 import (
 	"errors"
