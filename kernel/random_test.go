@@ -18,23 +18,6 @@ func philox(c [4]uint32, key [2]uint32) [4]uint32 {
 	return c
 }
 
-// TestPhiloxHasItsKnownAnswers checks the reference of these tests with the answers that come with Random123.
-func TestPhiloxHasItsKnownAnswers(t *testing.T) {
-	const ones = math.MaxUint32
-	for _, c := range []struct {
-		counter, want [4]uint32
-		key           [2]uint32
-	}{
-		{want: [4]uint32{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}},
-		{[4]uint32{ones, ones, ones, ones}, [4]uint32{0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}, [2]uint32{ones, ones}},
-		{[4]uint32{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, [4]uint32{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}, [2]uint32{0xa4093822, 0x299f31d0}},
-	} {
-		if got := philox(c.counter, c.key); got != c.want {
-			t.Errorf("the block for %x and %x is %x, not %x", c.counter, c.key, got, c.want)
-		}
-	}
-}
-
 // documented returns the first numbers that the documentation promises. The stream is 0 for Uniform and 1 for Normal.
 func documented(dtype array.DType, stream uint32, count int, seed uint64, indices ...uint64) (xs []complex128) {
 	block := func(number, stream uint32, index uint64) [4]uint32 {

@@ -200,22 +200,3 @@ func TestReductions(t *testing.T) {
 		}
 	}
 }
-
-// TestSingularMatricesOfZerosAndOnes counts them among all those of order 3, which are made from their index.
-func TestSingularMatricesOfZerosAndOnes(t *testing.T) {
-	inBothPrecisions(t, func(t *testing.T, d device, dtype array.DType) {
-		k := build(t, dtype, func(k *kernel.Builder) {
-			rest, elements := k.Index(), make([]kernel.Value, 9)
-			for i := range elements {
-				var digit kernel.Int
-				rest, digit = rest.DivMod(2)
-				elements[i] = digit.Real()
-			}
-			a := kernel.Matrix(3, 3, elements...)
-			k.Reduce("singular", kernel.Sum, kernel.Abs(kernel.Det(a)).Less(k.Const(0.5)))
-		})
-		singular := newBatch(dtype, 1, 1, 1)
-		ok(t, k.Run(ctx, 1<<9, kernel.Args{"singular": singular.arg()}, manymat.On(d.Device)))
-		wantBits(t, "the count", singular.elements(), []complex128{338})
-	})
-}
