@@ -48,7 +48,7 @@ func (m maths) complexExp(z tile.Scalar) tile.Scalar {
 
 func (m maths) complexLog(z tile.Scalar) tile.Scalar {
 	f, e := z.Split()
-	twice := m.orLogOfEdge(f.AbsSquared(), f.AbsSquared().LogJoin(e.Add(e)))
+	twice := m.orLogOfEdge(f.AbsSquared(), m.logJoin(f.AbsSquared(), e.Add(e)))
 
 	// Near the unit circle, |z|² − 1 must not be rounded on the way.
 	large, small := z.AbsMax(), z.Real().Abs().Min(z.Imag().Abs())

@@ -43,10 +43,27 @@ func (m maths) orLogOfEdge(x, y tile.Scalar) tile.Scalar {
 	return x.Positive().And(x.Less(m.inf())).Pick(y, edge)
 }
 
-func (m maths) log(x tile.Scalar) tile.Scalar {
-	f, e := x.Split()
-	return m.orLogOfEdge(x, f.LogJoin(e))
+// nearOne returns f between √½ and √2, and the exponent for which f·2^exponent is x·2ᵉ. The real x is
+// positive and normal.
+func (m maths) nearOne(x tile.Scalar, e tile.Int) (f, exponent tile.Scalar) {
+	f, more := x.Split()
+	high := m.Real(math.Sqrt2).Less(f)
+	return high.Pick(f.Mul(m.Real(0.5)), f), e.Add(high.PickInt(more.Plus(1), more)).Float()
 }
+
+// logJoin returns log(x·2ᵉ), for an x as in nearOne. It is nearer than tile's LogJoin, and does not divide, which
+// on a GPU takes a call.
+func (m maths) logJoin(x tile.Scalar, e tile.Int) tile.Scalar {
+	f, exponent := m.nearOne(x, e)
+	// With z = d/(2+d), log(1+d) is 2z + 2z³/3 + ..., whose first term is d − z·d.
+	d := f.Sub(m.Real(1))
+	z := d.Mul(f.Add(m.Real(1)).ModerateReciprocal())
+	rest := m.series(z.Mul(z), m.byPrecision(4, 10), func(i int) float64 { return 2 / float64(2*i+3) })
+	ln2 := m.pieces(logOfTwo(), 2)
+	return d.Add(exponent.Mul(ln2[1]).SubMul(z, d.SubMul(z.Mul(z), rest))).AddMul(exponent, ln2[0])
+}
+
+func (m maths) log(x tile.Scalar) tile.Scalar { return m.orLogOfEdge(x, m.logJoin(x.Split())) }
 
 func (m maths) log1p(x tile.Scalar) tile.Scalar {
 	sum, lost := twoSum(m.Real(1), x)
@@ -58,11 +75,7 @@ func (m maths) log1p(x tile.Scalar) tile.Scalar {
 // wideLog returns log x as a sum, with a dozen bits more than the working precision.
 func (m maths) wideLog(x tile.Scalar) (head, tail tile.Scalar) {
 	one := m.Real(1)
-	f, e := x.Split()
-	f, more := f.Split()
-	high := m.Real(math.Sqrt2).Less(f)
-	f = high.Pick(f.Mul(m.Real(0.5)), f)
-	exponent := e.Add(high.PickInt(more.Plus(1), more)).Float()
+	f, exponent := m.nearOne(x.Split())
 
 	// log f = 2z + 2z³/3 + 2z⁵/5 + ..., where z = (f−1)/(f+1). The first two terms need tails.
 	above, aboveTail := twoSum(f, one)

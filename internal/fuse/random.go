@@ -57,7 +57,8 @@ func (m maths) numbers(d Distribution, block [4]tile.Word) (xs []tile.Scalar) {
 		}
 		// Box and Muller's method. The radius has all the bits, for the sake of the tails.
 		u := m.fraction(block[first:first+each], 32*each, math.Ldexp(0.5, -32*each))
-		radius := u.LogJoin(m.Int(0)).Mul(m.Real(-2)).Sqrt()
+		square := m.logJoin(u, m.Int(0)).Mul(m.Real(-2))
+		radius := square.Positive().Pick(square.ModerateRoot(), m.Real(0))
 		turn := uniform(first + each).Mul(m.Real(4))
 		whole, quarters := turn.Nearest()
 		sin, cos := m.sinCosOfTurn(turn.Sub(whole).Mul(m.Real(math.Pi/2)), quarters)
