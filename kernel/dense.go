@@ -71,6 +71,18 @@ func Cov(data Value) Value { return one(op.Cov, data) }
 // CovInv returns the inverse of [Cov], as [manymat.CovInv] does without options.
 func CovInv(data Value) Value { return one(op.CovInv, data) }
 
+// QR returns the reduced factors of A = Q·R, as [manymat.QR] does.
+func QR(a Value) (q, r Value) { return two(op.QR, a) }
+
+// QRR returns the R of [QR].
+func QRR(a Value) Value { return one(op.QRR, a) }
+
+// LstSq solves A·X ≈ B by least squares, as [manymat.LstSq] does without options. The rank is a whole real.
+func LstSq(a, b Value) (x, residual, rank Value) { return three(op.LstSq, 0, a, b) }
+
+// PInv returns the pseudo-inverse of a, as [manymat.PInv] does without options.
+func PInv(a Value) Value { return one(op.PInv, a) }
+
 // Eigh returns the real eigenvalues and the eigenvectors of a Hermitian matrix, as [manymat.Eigh] does.
 func Eigh(a Value) (values, vectors Value) { return two(op.Eigh, a) }
 

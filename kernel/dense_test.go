@@ -42,6 +42,10 @@ var denseOperations = []dense{
 	{op.MatMul, 0, func(x values) values { return list(x[0].MatMul(x[1])) }},
 	{op.Cov, 0, func(x values) values { return list(kernel.Cov(x[0])) }},
 	{op.CovInv, 0, func(x values) values { return list(kernel.CovInv(x[0])) }},
+	{op.QR, 0, func(x values) values { return list(kernel.QR(x[0])) }},
+	{op.QRR, 0, func(x values) values { return list(kernel.QRR(x[0])) }},
+	{op.LstSq, 0, func(x values) values { return list(kernel.LstSq(x[0], x[1])) }},
+	{op.PInv, 0, func(x values) values { return list(kernel.PInv(x[0])) }},
 	{op.Eigh, 0, func(x values) values { return list(kernel.Eigh(x[0])) }},
 	{op.EigValsH, 0, func(x values) values { return list(kernel.EigValsH(x[0])) }},
 	{op.GenEigh, 0, func(x values) values { return list(kernel.GenEigh(x[0], x[1])) }},
@@ -84,6 +88,8 @@ func denseCases(orders ...int) (cases []denseCase) {
 				for s := range settings {
 					size, variety := d.op.UsualSize(n), len(cases)/int(settings)+int(s)
 					switch form := d.op.Inputs[len(d.op.Inputs)-1].Form; {
+					case d.op.IsFit():
+						size.M, size.Sides = []int{2 * n, n, max(n-1, 1), 2*n + 35, 300}[variety%5], []int{1, 2, 9}[variety%3]
 					case d.op.Inputs[0].Form == op.Rectangle:
 						size.M = []int{n, n + 2, max(n-1, 1)}[variety%3]
 						size.Sides = 1
@@ -98,7 +104,7 @@ func denseCases(orders ...int) (cases []denseCase) {
 	return cases
 }
 
-// typeOf returns the type of an operand in a kernel, where pivots are reals.
+// typeOf returns the type of an operand in a kernel, where integers are reals.
 func (c denseCase) typeOf(i int) array.DType {
 	if t := c.op.Operand(i).Form.DType(c.dtype); t != array.I32 {
 		return t

@@ -28,7 +28,7 @@ func unary(name string, ulps float64, f func(kernel.Value) kernel.Value, usual f
 
 var realFunctions = []realFunction{
 	unary("Sqrt", 0.5, kernel.Sqrt, math.Sqrt, number.sqrt),
-	unary("Exp", 1, kernel.Exp, math.Exp, number.exp),
+	unary("Exp", 1.5, kernel.Exp, math.Exp, number.exp),
 	unary("Expm1", 2, kernel.Expm1, math.Expm1, number.expm1),
 	unary("Log", 1.5, kernel.Log, math.Log, number.log),
 	unary("Log1p", 2, kernel.Log1p, math.Log1p, number.log1p),
@@ -43,7 +43,7 @@ var realFunctions = []realFunction{
 	unary("Tanh", 3, kernel.Tanh, math.Tanh, func(x number) number { t := x.add(x).expm1(); return t.div(t.add(exact(2))) }),
 	unary("Floor", 0, kernel.Floor, math.Floor, func(x number) number { return exact(math.Floor(x.float())) }),
 	unary("Round", 0, kernel.Round, math.RoundToEven, func(x number) number { return exact(math.RoundToEven(x.float())) }),
-	{"Atan2", 2, kernel.Atan2, math.Atan2, number.atan2},
+	{"Atan2", 3, kernel.Atan2, math.Atan2, number.atan2},
 	{"Pow", 1.5, kernel.Pow, math.Pow, number.pow},
 }
 

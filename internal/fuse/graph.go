@@ -223,9 +223,7 @@ func checkShape(rows, cols int) {
 
 // within records body in a new block.
 func (g *Graph) within(b *block, body func()) *block {
-	if g.checkUsable(nil); body == nil {
-		failUse("a function is nil")
-	}
+	g.checkUsable(nil)
 	b.parent, b.perSide = g.open, b.perSide || g.open.perSide
 	g.open = b
 	body()

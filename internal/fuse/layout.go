@@ -90,11 +90,6 @@ func (l *layout) canWriteOutputs(n *Node) bool {
 	return true
 }
 
-// needsArray reports whether operand i cannot be a batch.
-func (c *call) needsArray(i int) bool {
-	return c.substitute == nil && (c.part(false).IsWide(i) || c.op.Operand(i).Form == op.Pivots)
-}
-
 // isOwnInput reports whether the node is an input that has a matrix for each item of the launch.
 func (l *layout) isOwnInput(n *Node) bool {
 	return n.kind == inputNode && !l.perSide && !l.buffers[n.port.buffer].broadcast

@@ -11,26 +11,30 @@ import (
 
 // call is a dense operation. Its inputs are the arguments of its node.
 type call struct {
-	op           *op.Operation
-	dtype        array.DType
-	size         op.Size
-	options      op.Options
-	coefficients op.Coefficients
-	results      []*Node
-	number       int // of the part
+	op      *op.Operation
+	dtype   array.DType
+	size    op.Size
+	options op.Options
+	results []*Node
+	number  int // of the part
 	// substitute, unless nil, replaces the operation's own kernel: see sides.go.
 	substitute func(e *emitter, operands []tile.Operand)
 }
 
 func (c *call) part(reproducible bool) op.Part {
 	if reproducible {
-		return c.op.NewPart(c.dtype, c.size, c.options|op.Reproducible, c.coefficients)
+		return c.op.NewPart(c.dtype, c.size, c.options|op.Reproducible)
 	}
-	return c.op.NewPart(c.dtype, c.size, c.options, c.coefficients)
+	return c.op.NewPart(c.dtype, c.size, c.options)
 }
 
-// Operate returns the outputs of an operation. If one input is complex, all are taken as complex. Pivots are
-// whole reals. Of the options that transpose, it takes none.
+// needsArray reports whether operand i cannot be a batch.
+func (c *call) needsArray(i int) bool {
+	return c.substitute == nil && (c.part(false).IsWide(i) || c.op.Operand(i).Form.DType(c.dtype) == array.I32)
+}
+
+// Operate returns the outputs of an operation. If one input is complex, all are taken as complex. Integers,
+// such as pivots, are whole reals. It takes the options that an op.Part does.
 func Operate(o *op.Operation, opts op.Options, inputs ...*Node) []*Node {
 	g := graphOf(inputs...)
 	c := &call{op: o, dtype: g.real, options: opts, size: op.Size{M: inputs[0].Rows, N: inputs[0].Cols}}
@@ -38,7 +42,7 @@ func Operate(o *op.Operation, opts op.Options, inputs ...*Node) []*Node {
 		switch form := o.Inputs[i].Form; {
 		case x.Complex && form == op.Pivots:
 			failType("%s: pivots must be real", o.PublicName())
-		case form == op.Sides || form == op.RightFactor:
+		case form == op.Sides || form == op.RightFactor || form == op.Product:
 			c.size.Sides = x.Cols
 		}
 		if x.Complex {
@@ -65,10 +69,10 @@ func (c *call) checkSize() {
 		c.size.Sides = c.size.M
 	}
 	if !c.op.IsProduct() {
-		if err := engine.CheckSize(c.op, 0, c.size.M, c.size.N); err != nil {
+		if err := engine.CheckSize(c.op, c.options, c.size.M, c.size.N); err != nil {
 			failShape("%s: %s %v", c.op.PublicName(), c.op.Inputs[0].Name, err)
 		}
-	} else if err := engine.CheckProduct(c.op, c.dtype, c.options, c.coefficients, c.size); err != nil {
+	} else if err := engine.CheckProduct(c.op, c.dtype, c.options, op.Coefficients{}, c.size); err != nil {
 		failShape("%s: %v", c.op.PublicName(), err)
 	}
 }
@@ -131,7 +135,7 @@ func (e *emitter) operate(n *Node) {
 	}
 	for i, x := range n.args {
 		a, held := e.arrays[x]
-		if from, ok := e.operands[x]; ok && !held && (c.substitute != nil || !part.IsWide(i) && typeOf(x) != array.I32) {
+		if from, ok := e.operands[x]; ok && !held && !c.needsArray(i) {
 			operands = append(operands, from)
 			continue
 		}

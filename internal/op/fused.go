@@ -7,14 +7,14 @@ import (
 )
 
 // Part is an operation inside a fused kernel, where all its sizes are constants. Of the options that
-// transpose an operand, it takes none.
+// transpose an operand or have a coefficient, it takes none.
 type Part struct {
 	Spec
 	params [ir.MaxParams]int64
 }
 
 // NewPart returns the part for a call of the given size.
-func (o *Operation) NewPart(t array.DType, size Size, opts Options, c Coefficients) Part {
+func (o *Operation) NewPart(t array.DType, size Size, opts Options) Part {
 	layouts := make([]array.Layout, o.Operands(opts))
 	for i := range layouts {
 		rows, cols := o.Operand(i).Form.Dims(size, opts)
@@ -22,18 +22,17 @@ func (o *Operation) NewPart(t array.DType, size Size, opts Options, c Coefficien
 	}
 	var args ir.Args
 	spec := o.Bind(t, opts, tile.Log, layouts, &args)
-	if o.IsProduct() {
-		o.BindCoefficients(t, size, c.Resolved(opts), &args)
-		spec.N = size.N
+	if spec.M, spec.N = size.M, size.N; o.HasCoefficients() {
+		o.BindCoefficients(t, size, Coefficients{}.Resolved(opts).ForFit(t, size, opts), &args)
 	}
 	return Part{spec, args.Params}
 }
 
-// IsWide reports whether operand i is worked on a few columns at a time. It must then be a tile.Array.
-func (p Part) IsWide(i int) bool { return p.Sides == ManySides && p.Op.Operand(i).Form == Sides }
-
-// usesArrays reports whether the operation works on a tile.Array, and not on a tile.Matrix.
-func (s Spec) usesArrays() bool { return s.Op.Iterative() }
+// IsWide reports whether operand i is worked on a few columns at a time.
+func (p Part) IsWide(i int) bool {
+	_, cols := p.Op.Operand(i).Form.Dims(p.Size, p.Options)
+	return cols == ManySides
+}
 
 // InRegisters returns the part and the plan for operands that lie in the registers of one lane, and whether
 // there is room for its work too.
@@ -56,13 +55,16 @@ func (p Part) Spread(t tile.Target, lanes int, own bool) tile.Plan {
 	if !own {
 		plan.Depth, plan.Tensor = 0, false
 	}
-	if plan.Rows*plan.Cols < lanes {
-		if plan.Unroll = false; p.usesArrays() && !plan.Memory {
-			plan = tile.Plan{Rows: 1, Cols: 1, Memory: true, Strip: 4}
-		}
-		plan = Widen(plan, lanes, p.order())
+	if plan.Rows*plan.Cols == lanes {
+		return plan
 	}
-	return plan
+	if plan.Unroll = false; !plan.Memory && (p.Op.Iterative() || p.Op.Reflects()) {
+		plan = tile.Plan{Rows: 1, Cols: 1, Memory: true, Tiled: p.Op.Reflects(), Strip: 4}
+	}
+	if plan.Tiled { // its rows set the order of its sums
+		plan.Cols = lanes / plan.Rows
+	}
+	return Widen(plan, lanes, p.order())
 }
 
 // Widen enlarges a grid for matrices of order n to the given number of lanes.
@@ -79,7 +81,7 @@ func Widen(p tile.Plan, lanes, n int) tile.Plan {
 
 // Call returns the part's constants under a plan.
 func (p Part) Call(plan tile.Plan) tile.Call {
-	return tile.Call{DType: p.DType, N: p.order(), Plan: plan, Reproducible: p.storesPlusZero(), Params: p.params}
+	return tile.Call{DType: p.DType, N: p.order(), Plan: plan, Reproducible: p.storesPlusZero(), FixedSums: p.fixedSums(), Params: p.params}
 }
 
 // Write writes the operation on its inputs and outputs, inside a tile.Kernel.Call.
@@ -87,10 +89,10 @@ func (p Part) Write(k *tile.Kernel, operands []tile.Operand) {
 	for i, o := range operands {
 		if p.IsWide(i) {
 			operands[i] = o.Wide()
-		} else if p.Op.Operand(i).Form == RightFactor {
+		} else if p.Op.IsProduct() && p.Op.Operand(i).Form == RightFactor {
 			operands[i] = o.T()
 		}
 	}
 	inputs := len(p.Op.Inputs)
-	p.Op.build(&job{Kernel: k, options: p.Options, long: p.Long, in: operands[:inputs], out: operands[inputs:]})
+	p.Op.build(&job{Kernel: k, options: p.Options, long: p.Long, window: p.window(), in: operands[:inputs], out: operands[inputs:]})
 }

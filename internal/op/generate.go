@@ -13,18 +13,21 @@ func (s Spec) Generate(t tile.Target, p tile.Plan) (*ir.Program, error) {
 	if p.Tensor && !s.usesTensorCores(t) {
 		return nil, fmt.Errorf("invalid plan %v: only matmul and cov of f64 or c128 use a GPU's tensor cores, and not when reproducible", p)
 	}
-	fixedSums := s.Op.Reflects() && s.Options.Has(Reproducible)
-	if s.Op.Reflects() && !p.Memory && p.Rows*p.Cols > 1 || fixedSums && p.Tiled && p.Rows > tile.FixedWays {
+	if s.Op.Reflects() && !p.Memory && p.Rows*p.Cols > 1 || s.fixedSums() && p.Tiled && p.Rows > tile.FixedWays {
 		return nil, fmt.Errorf("invalid plan %v: a grid for reflections needs memory, and to be reproducible at most %d rows", p, tile.FixedWays)
 	}
 	return tile.Generate(tile.Config{
 		Name: fmt.Sprintf("%s_%v_%d", s.Op.Name, s.DType, s.order()), DType: s.DType, N: s.order(),
-		Target: t, Plan: p, Report: s.Report, Reproducible: s.storesPlusZero(), FixedSums: fixedSums,
+		Target: t, Plan: p, Report: s.Report, Reproducible: s.storesPlusZero(), FixedSums: s.fixedSums(),
 	}, s.write)
 }
 
+func (s Spec) fixedSums() bool { return s.Op.Reflects() && s.Options.Has(Reproducible) }
+
 // storesPlusZero includes the iterations, where the sign of a zero could tell how long other matrices took.
-func (s Spec) storesPlusZero() bool { return s.Options.Has(Reproducible) || s.Op.Iterative() || s.solves() }
+func (s Spec) storesPlusZero() bool {
+	return s.Options.Has(Reproducible) || s.Op.Iterative() || s.solves()
+}
 
 func (s Spec) write(k *tile.Kernel) {
 	j := &job{Kernel: k, options: s.Options, long: s.Long, window: s.window()}

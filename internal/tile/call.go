@@ -14,8 +14,8 @@ type Call struct {
 	DType array.DType
 	N     int
 	// Plan has as many lanes to a matrix as the kernel's. It may use Memory only if the kernel's does.
-	Plan         Plan
-	Reproducible bool
+	Plan                    Plan
+	Reproducible, FixedSums bool
 	// Params stands in for the launch's.
 	Params [ir.MaxParams]int64
 	// Local says that the outputs are Arrays. Otherwise none is.
@@ -29,10 +29,10 @@ func (k *Kernel) Call(c Call, active Mask, body func()) {
 	k.Meet()
 	config, row, col, private, outer := k.Config, k.row, k.col, k.private, k.outcome
 	k.private = (private*k.DType.Size() + c.DType.Size() - 1) / c.DType.Size()
-	k.DType, k.N, k.Plan, k.Reproducible = c.DType, c.N, c.Plan, c.Reproducible
+	k.DType, k.N, k.Plan, k.Reproducible, k.FixedSums = c.DType, c.N, c.Plan, c.Reproducible, c.FixedSums
 	k.row, k.col = k.modulo(k.member, c.Plan.Rows), k.divide(k.member, c.Plan.Rows)
-	k.call, k.outcome, k.shared.borrows = &c, k.newOutcome(), config.Plan.Memory
 	older := len(k.arrays.lastUse)
+	k.call, k.outcome, k.shared.borrows = &c, k.newOutcome(), older > 0
 
 	body()
 	inner := k.outcome
@@ -47,7 +47,7 @@ func (k *Kernel) Call(c Call, active Mask, body func()) {
 
 	// An operation may come back to its operands in a loop. And no barrier separates the first use of a
 	// buffer from the last of an array.
-	if len(k.shared.buffers) > 0 {
+	if k.shared.borrows && len(k.shared.buffers) > 0 {
 		k.arrays.prolong(older, len(k.arrays.lastUse))
 	} else {
 		k.arrays.prolong(older, older)

@@ -68,13 +68,16 @@ type cell struct {
 // localPlace is place for an Array.
 func (o Operand) localPlace(i, j Index, where Mask) place {
 	k := o.k
+	if o.runStart != ir.None {
+		i = k.add(Int{k, o.runStart}.as(k.integer).Index(0, All.to.hi), i)
+	}
+	if o.transposed == 1 {
+		i, j = j, i
+	}
 	if o.firstColumn != ir.None {
 		cols := int(k.call.Params[ColumnsParam])
 		j = k.add(Int{k, o.firstColumn}.as(k.integer).Index(0, cols-1), j)
 		where = where.And(k.Less(j, At(cols)))
-	}
-	if o.transposed == 1 {
-		i, j = j, i
 	}
 	p := place{where: where}
 	memory, inMemory := o.local.(*memoryCells)

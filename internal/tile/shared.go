@@ -36,10 +36,11 @@ func (k *Kernel) buffer(purpose string, number int, t array.DType, length int) I
 		bytes := roundUp(key.bytes, vectorBytes)
 		if start = s.bytes; s.borrows {
 			start = k.borrow(bytes)
+		} else {
+			k.arrays.shared = append(k.arrays.shared, extent{forGood, start, start + bytes})
 		}
 		s.buffers[key], s.bytes = start, max(s.bytes, start+bytes)
 		k.b.Reserve(ir.Shared, s.bytes)
-		k.arrays.shared = append(k.arrays.shared, extent{forGood, start, s.bytes})
 	}
 	return At(start / t.Size())
 }
