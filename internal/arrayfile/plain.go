@@ -29,7 +29,11 @@ func Plain(s string) string {
 func excerpt(s string) string {
 	const longest = 60
 	if len(s) > longest {
-		return Plain(s[:longest]) + "..."
+		end := longest
+		for end > longest-utf8.UTFMax && !utf8.RuneStart(s[end]) {
+			end--
+		}
+		return Plain(s[:end]) + "..."
 	}
 	return Plain(s)
 }

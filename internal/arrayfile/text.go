@@ -81,6 +81,9 @@ func gather(l *lines) (all []line, err error) {
 		if named && strings.HasPrefix(l.text, "# type: ") {
 			return nil, errOctave
 		}
+		if strings.Contains(l.text, "%MatrixMarket") {
+			return nil, lineError(l.number, "a Matrix Market file must begin with its banner")
+		}
 		named = strings.HasPrefix(l.text, "# name: ")
 		text, isComment := stripComment(l.text)
 		if strings.Trim(text, " \t,;\"\u00a0\x1a") == "" {
@@ -164,7 +167,7 @@ func (t *table) cell(row line, cells []string, j int, mark byte) (z complex128, 
 	z, isComplex, err = parseCell(text, mark)
 	switch guessing := t.Decimal == 0; {
 	case text == "":
-		return 0, false, lineError(row.number, "cell %d is empty: write 0 or NaN there", j+1)
+		return 0, false, emptyCell(row, j)
 	case err != nil && isNumber(text) && !spelledWith(text, mark):
 		return 0, false, lineError(row.number, "'%s' is not a number if the decimal mark is '%c', as in the rest of the file", excerpt(text), mark)
 	case err != nil:
@@ -179,13 +182,18 @@ func (t *table) cell(row line, cells []string, j int, mark byte) (z complex128, 
 	return z, isComplex, nil
 }
 
+func emptyCell(row line, j int) error {
+	return lineError(row.number, "cell %d is empty: write 0 or NaN there", j+1)
+}
+
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isInteger(text string) bool { return strings.TrimLeft(text, "+-0123456789") == "" }
 
-// isStacked reports whether the rows are those of matrices of the given Shape, with nothing between them.
+// isStacked reports whether the rows are those of matrices of the given Shape, with nothing between them,
+// or of just one.
 func (t *table) isStacked(cols int) bool {
-	return !t.Lenient && t.Shape[1] == cols && len(t.rows)%t.Shape[0] == 0 && len(t.starts) == 1
+	return !t.Lenient && t.Shape[1] == cols && (len(t.rows) == t.Shape[0] || len(t.rows)%t.Shape[0] == 0 && len(t.starts) == 1)
 }
 
 // shape returns the shape of the array. Blank lines part matrices, unless they part all rows.

@@ -126,9 +126,16 @@ func commonDialect(lines []line, mark byte) (best dialect, err error) {
 		return best, nil
 	}
 	for _, l := range slices.Backward(lines) {
-		if l.text != "" {
-			return best, lineError(l.number, "'%s' is not a row of numbers, and no other line is", excerpt(l.text))
+		if l.text == "" {
+			continue
 		}
+		culprit := l.text
+		for _, word := range strings.FieldsFunc(l.text, func(r rune) bool { return strings.ContainsRune(" \t,;\"", r) }) {
+			if !isNumber(word) {
+				culprit = word
+			}
+		}
+		return best, lineError(l.number, "'%s' is not a number, and no line has only numbers after its label", excerpt(culprit))
 	}
 	return best, errors.New("the file has only comments, and no numbers")
 }

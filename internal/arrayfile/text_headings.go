@@ -16,6 +16,8 @@ var (
 	numberLike = regexp.MustCompile(`^[-+−–(\["'$€£]*[.,]?\d|^(?i:#.+|##+|n/?a|null|none|nan|[-+]?inf|[-?*]+)$`)
 	// corner is a heading that only a column of labels has.
 	corner = regexp.MustCompile(`^(?i:|#|id|idx|index|row|label|name|unnamed: 0)$`)
+	// summary labels a last row that is no part of the matrix.
+	summary = regexp.MustCompile(`^(?i:(grand )?totals?|summ?e?|mean|average):?$`)
 	// wrapped heads a part of a matrix that was printed on too narrow a screen.
 	wrapped = regexp.MustCompile(`^\s*Columns \d+ (through|and) \d+`)
 )
@@ -50,6 +52,10 @@ func (t *table) findRows(all []line) error {
 	if len(t.rows) == 0 {
 		return errors.New("the file has a header, but no rows of numbers")
 	}
+	if first := t.rows[0]; len(t.header) > t.width && t.delimiter != spaces && strings.Count(first.text, string(t.delimiter)) == len(t.header)-1 &&
+		len(split(first.text, t.delimiter)) == t.width {
+		return emptyCell(first, t.width)
+	}
 	return nil
 }
 
@@ -75,7 +81,8 @@ func (t *table) isHeading(l line, cells []string) bool {
 	case numbers == 0:
 		return true
 	case len(cells) == t.width:
-		return 2*numbers < len(filled) && !isNumber(filled[0])
+		// Only the words of a title can fill the columns by chance.
+		return t.delimiter == spaces && !t.labelled && 2*numbers < len(filled) && !isNumber(filled[0])
 	}
 	return 2*numbers < len(filled) || numbers == 1 && !isNumber(filled[0])
 }
@@ -120,6 +127,9 @@ func (t *table) findLabels() error {
 			return err
 		}
 		column[i] = cells[t.indent]
+	}
+	if last := len(column) - 1; summary.MatchString(column[last]) {
+		return lineError(t.rows[last].number, "'%s' seems to sum up the other rows: remove it, or add --labels yes to keep it", column[last])
 	}
 	headed := len(t.header) == t.width
 	doubt := func(i int) error {

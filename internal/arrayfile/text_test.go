@@ -58,6 +58,7 @@ var tables = []struct {
 	{"1,2\n3,4\n\n\n5,6\n7,8\n", Text{}, Shape{2, 2, 2}, counted},
 	{"Matrix 1\na,b\n1,2\n3,4\n,\nMatrix 2\na,b\n5,6\n7,8\n", Text{}, Shape{2, 2, 2}, counted},
 	{"a11,a12,a21,a22\n1,2,3,4\n5,6,7,8\n", Text{Shape: square}, Shape{2, 2, 2}, counted},
+	{"1 2\n\n3 4\n5 6\n7 8\n", Text{Shape: Shape{4, 2}}, Shape{1, 4, 2}, counted},
 	{"1 2\n3 4\n# next\n5 6\n7 8\n", Text{Shape: square}, Shape{2, 2, 2}, counted},
 	{"1 2\n3 4\n5 6\n7 8\n", Text{Shape: square, Lenient: true}, Shape{4, 2}, counted},
 }
@@ -131,6 +132,11 @@ var doubtfulTables = map[string]string{
 	"Columns 1 through 2:\n\n1 2\n3 4\n":    "printed in parts",
 	"# name: a\n# type: diagonal matrix\n1": "Octave's own format",
 	"1\x00,\x002\x00":                       "byte-order mark",
+	"name,a,b\nx,about 1,2\ny,3,4\nz,5,6\n": "line 2: 'about 1'",
+	"x,1,2\ny,3,4\nTotal,4,6\n":             "line 3: 'Total' seems to sum up",
+	"a,b,c\n1,2,\n3,4,\n":                   "line 2: cell 3 is empty",
+	"1,2,ok\n3,4,ok\n":                      "line 2: 'ok' is not a number",
+	"%\n" + banner + "\n2 2 1\n1 1 5\n":     "line 2: a Matrix Market file must begin",
 	"# nothing\n":                           "no numbers",
 	"a,b\nc,d\n":                            "line 2",
 }
