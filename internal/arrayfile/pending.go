@@ -105,8 +105,12 @@ func (p *Pending) Write(b []byte) (int, error) { return p.file.Write(b) }
 
 // WriteAt writes anywhere in the file.
 func (p *Pending) WriteAt(b []byte, offset int64) (int, error) {
+	const large = 128 << 10
+	if len(b) >= large {
+		reserve(p.file, offset, len(b))
+	}
 	n, err := p.file.WriteAt(b, offset)
-	if p.replaces && p.stream == nil && n >= chunkBytes/2 {
+	if n >= large && p.replaces && p.stream == nil {
 		startFlush(p.file, offset, n) // Commit has less to wait for.
 	}
 	return n, err

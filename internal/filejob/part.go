@@ -15,9 +15,10 @@ import (
 // A part's inputs and outputs take about partBytes, which the caches hold. It grows to have enough matrices
 // for all cores or a GPU, but not past mostPartBytes unless one matrix needs more.
 const (
-	partBytes     = 4 << 20
+	partBytes     = 1 << 20
 	mostPartBytes = 48 << 20
-	enoughItems   = 4096
+	// An iterative method keeps a GPU waiting on its slowest matrices, so it needs more.
+	enoughItems, enoughIterative = 512, 4096
 )
 
 // box is matrices that follow one another in the batch, and that span a range on each of its axes.
@@ -51,7 +52,11 @@ func (j *Job) itemsPerPart() (int, error) {
 	for _, h := range j.results {
 		bytes += float64(h.DType.Size()) * float64(h.Item().Len())
 	}
-	items := max(partBytes/bytes, min(enoughItems, mostPartBytes/bytes), 1)
+	enough := float64(enoughItems)
+	if j.Op.Iterative() {
+		enough = enoughIterative
+	}
+	items := max(partBytes/bytes, min(enough, mostPartBytes/bytes), 1)
 	if j.partItems > 0 {
 		items = float64(j.partItems)
 	}
