@@ -41,6 +41,7 @@ const (
 	weightsOption
 	statusOption
 	ranOnOption
+	periodicOption
 )
 
 func arrayOf(b AnyBatch) *engine.Array {
@@ -140,12 +141,15 @@ type (
 
 // run runs an operation. Its outputs are nil unless the error is nil or a *BatchError.
 func run(ctx context.Context, o *op.Operation, in inputs, options []Option) (outputs, error) {
-	call := engine.Call{Op: o, Inputs: in}
-	ranOn, err := apply(&call, options)
+	return runCall(ctx, &engine.Call{Op: o, Inputs: in}, options)
+}
+
+func runCall(ctx context.Context, call *engine.Call, options []Option) (outputs, error) {
+	ranOn, err := apply(call, options)
 	if err != nil {
-		return outputs{}, fmt.Errorf("%s: %w", o.Name, err)
+		return outputs{}, fmt.Errorf("%s: %w", call.Op.PublicName(), err)
 	}
-	err = engine.Run(ctx, &call)
+	err = engine.Run(ctx, call)
 	if call.RanOn == nil {
 		return outputs{}, err
 	}
@@ -220,6 +224,11 @@ func apply(call *engine.Call, options []Option) (ranOn **Device, err error) {
 				return nil, fmt.Errorf("%w: Weights applies only to LstSq", ErrOption)
 			}
 			call.Op, call.Inputs[2] = op.WLstSq, o.arrays[0]
+		case periodicOption:
+			if plain != op.Tridiag {
+				return nil, fmt.Errorf("%w: Periodic applies only to Tridiag", ErrOption)
+			}
+			call.Band.Periodic = true
 		case statusOption:
 			call.Status = o.arrays[0]
 		case ranOnOption:

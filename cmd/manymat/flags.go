@@ -137,6 +137,9 @@ func operationIn(operations []*op.Operation) func(string) (*op.Operation, error)
 			}
 			names = append(names, o.Name)
 		}
+		if slices.ContainsFunc(op.Banded, func(o *op.Operation) bool { return o.Name == name }) {
+			return nil, fmt.Errorf("%s has no single kernel: its order is a run-time parameter, and a call may take several launches", name)
+		}
 		return nil, fmt.Errorf("unknown operation %q: choose from %s", name, strings.Join(names, ", "))
 	}
 }

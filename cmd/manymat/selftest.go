@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,7 +36,7 @@ usable GPU if there is one.`,
 	c.where.addFlags(flags)
 	parsedFlag(flags, &c.Depth, "depth", "standard", "the `depth`: quick (a few small orders), standard, or full (every order and type)",
 		choice(map[string]conformance.Depth{"quick": conformance.Quick, "standard": conformance.Standard, "full": conformance.Full}))
-	parsedFlag(flags, &c.Ops, "ops", "", "only this `list` of operations", listOf(operationIn(op.All)))
+	parsedFlag(flags, &c.Ops, "ops", "", "only this `list` of operations", listOf(operationIn(slices.Concat(op.All, op.Banded))))
 	parsedFlag(flags, &c.DTypes, "dtypes", "", "only this `list` of element types", listOf(array.ParseFloat))
 	parsedFlag(flags, &c.Sizes, "sizes", "", "only this `list` of orders and ranges, such as 3,8-16", parseSizes)
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "print every case")

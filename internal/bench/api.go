@@ -57,6 +57,9 @@ func typedCaller[T manymat.Scalar, R manymat.Real, C manymat.Complex](ctx contex
 		}
 	}
 	options = append(options, manymat.Into(outputs...))
+	if p.Op.IsBanded() {
+		return bandedCaller[T](ctx, p, options)
+	}
 	if p.Op == op.GenEigh || p.Op == op.GenEigValsH {
 		options = append(options, manymat.Generalized(b))
 	}

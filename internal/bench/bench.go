@@ -46,6 +46,9 @@ type Config struct {
 	Batch int
 	// Inner, unless 0, replaces the usual inner length of a product, number of samples, or rows of a fit.
 	Inner int
+	// Lengths, unless empty, replaces Sizes for op.Banded, and Bandwidth, unless 0, is that on each side of a band.
+	Lengths   []int
+	Bandwidth int
 	// Options holds at most op.Reproducible, and op.Uncentered for the calls that take it.
 	Options op.Options
 }
@@ -117,6 +120,10 @@ func Run(ctx context.Context, c Config, report func(Result)) error {
 func (c Config) cells() (cells []Result) {
 	for _, t := range c.DTypes {
 		for _, o := range c.Ops {
+			if o.IsBanded() {
+				cells = append(cells, c.bandedCells(o, t)...)
+				continue
+			}
 			name := o.Name
 			if o == op.QR {
 				o = op.QRR // as in the libraries that it is compared with
@@ -155,13 +162,16 @@ func (c Config) batch(matrixBytes int) int {
 		return max(1, min(mostOnGPU, info.GPU.Memory/8)/matrixBytes)
 	default:
 		const widestVector = 16
-		return max(min(info.Threads*bytesPerThread, mostOnCPU)/matrixBytes/widestVector, 1) * widestVector
+		return max(min(info.Threads*bytesPerThread, mostOnCPU)/matrixBytes/widestVector*widestVector, min(widestVector, mostOnCPU/matrixBytes), 1)
 	}
 }
 
 // shape returns the element type and the shape of an operand.
 func (c Cell) shape(operand op.Operand) (array.DType, array.Shape) {
 	rows, cols := operand.Form.Dims(c.size, 0)
+	if c.Op.IsBanded() {
+		rows, cols = c.bandedDims(operand)
+	}
 	return operand.Form.DType(c.DType), array.Shape{Count: c.Batch, Rows: rows, Cols: cols}
 }
 
@@ -176,7 +186,7 @@ func (c Cell) bytes(operands []op.Operand) (total int) {
 
 // compile puts the cell's kernel in the engine's cache. Two matrices have the layout of any more.
 func (r *runner) compile(ctx context.Context, result *Result) {
-	if result.Op == Copy {
+	if result.Op == Copy || result.Op.IsBanded() {
 		return
 	}
 	small := result.Cell

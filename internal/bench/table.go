@@ -36,7 +36,7 @@ func (m Mode) Header() string {
 // Row returns a line of the table for people.
 func (m Mode) Row(r Result) string {
 	plan := "-"
-	if r.Op != Copy {
+	if r.Op != Copy && !r.Op.IsBanded() {
 		plan = r.Kernel.Plan.String()
 	}
 	row := func(figures ...any) string { return line(r.name, r.DType, r.N, plan, figures...) }

@@ -33,7 +33,7 @@ func (c Config) cases() []testCase {
 	for n := 1; n <= op.MaxOrder; n++ {
 		for _, o := range ops {
 			for _, t := range dtypes {
-				if c.takes(o, t, n) {
+				if !o.IsBanded() && c.takes(o, t, n) {
 					cases = append(cases, familyOf(o).cases(o, t, n)...)
 				}
 			}

@@ -88,8 +88,8 @@ func Run(ctx context.Context, d *engine.Device, c Config) (Report, error) {
 			return Report{}, fmt.Errorf("no operation computes in %v", t)
 		}
 	}
-	var cases []testCase
-	for i, next := range c.cases() {
+	var cases []runnable
+	for i, next := range c.allCases() {
 		if c.Parts == 0 || i%c.Parts == c.Part {
 			cases = append(cases, next)
 		}
@@ -98,7 +98,22 @@ func Run(ctx context.Context, d *engine.Device, c Config) (Report, error) {
 }
 
 // Count returns the number of cases in all parts.
-func (c Config) Count() int { return len(c.cases()) }
+func (c Config) Count() int { return len(c.allCases()) }
+
+// runnable is a testCase or a bandCase.
+type runnable interface {
+	run(context.Context, *engine.Device) Result
+}
+
+func (c Config) allCases() (cases []runnable) {
+	for _, next := range c.cases() {
+		cases = append(cases, next)
+	}
+	for _, next := range c.bandCases() {
+		cases = append(cases, next)
+	}
+	return cases
+}
 
 // Add counts a result.
 func (r *Report) Add(result Result) {
@@ -110,7 +125,7 @@ func (r *Report) Add(result Result) {
 	}
 }
 
-func runCases(ctx context.Context, d *engine.Device, cases []testCase, progress func(Result, int, int)) (Report, error) {
+func runCases[C runnable](ctx context.Context, d *engine.Device, cases []C, progress func(Result, int, int)) (Report, error) {
 	var (
 		report  Report
 		mu      sync.Mutex

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"math/cmplx"
@@ -81,7 +82,7 @@ func runHardCase(t *testing.T, d testDevice, dir string) {
 	for k := range samples {
 		samples[k] = &sample{want: done}
 	}
-	p := problem{op: op.Lookup(c.Op)}
+	p := problem{op: cmp.Or(op.Lookup(c.Op), op.Tridiag)}
 	for _, in := range p.op.Inputs {
 		dtype, shape, matrices := readBatch(t, filepath.Join(dir, in.Name+".npy"))
 		if in.Form == op.Sides || in.Form == op.RightFactor || in.Form == op.Product {
@@ -92,6 +93,10 @@ func runHardCase(t *testing.T, d testDevice, dir string) {
 		for k, m := range matrices {
 			samples[k].inputs = append(samples[k].inputs, m)
 		}
+	}
+	if p.op == op.Tridiag {
+		c.checkTridiag(t, d, p, samples, want)
+		return
 	}
 	c.check(t, d, p, samples, want)
 	for withVectors, o := range valuesOnly {

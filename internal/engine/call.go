@@ -14,7 +14,7 @@ import (
 
 // The most inputs and outputs that a call can have.
 const (
-	MaxInputs  = 3
+	MaxInputs  = 4
 	MaxOutputs = 3
 )
 
@@ -24,6 +24,9 @@ type Call struct {
 	Options op.Options
 	// Coefficients has the numbers for the options of a product or a fit.
 	Coefficients op.Coefficients
+	// Band and Pattern describe the matrices of the operations in op.Banded.
+	Band    op.Band
+	Pattern *Pattern
 	// Inputs and Outputs are in the table's order; the output that an option adds comes last. An input
 	// with one matrix is broadcast. Run allocates the outputs that are nil, row-major, on the GPU if an
 	// input is there or the stream is a GPU's, and otherwise on the host. An output may be the very
@@ -77,14 +80,14 @@ func Run(ctx context.Context, c *Call) error {
 }
 
 // Prepare checks the call and compiles its kernel, but neither runs it nor allocates outputs.
-// A call on no matrices, or on empty ones, has no kernel.
+// A call on no matrices, or on empty ones, has no kernel, and one of op.Banded has no single one.
 func Prepare(ctx context.Context, c *Call) (KernelInfo, error) {
 	j := newJob()
 	defer j.recycle()
 	if err := j.start(ctx, c); err != nil {
 		return KernelInfo{}, describe(c, err)
 	}
-	if j.count == 0 || j.order() == 0 {
+	if j.count == 0 || j.order() == 0 || j.op.IsBanded() {
 		return KernelInfo{Device: j.device}, nil
 	}
 	if j.isWide() {

@@ -44,6 +44,9 @@ func (j *job) takeInputs(c *Call) error {
 			}
 		}
 	}
+	if o.IsBanded() {
+		return j.measureBanded(c)
+	}
 	first := &j.views[0]
 	j.dtype, j.size.M, j.size.N = first.dtype, first.layout.Rows, first.layout.Cols
 	if j.dtype == array.I32 {
@@ -63,12 +66,8 @@ func (j *job) takeInputs(c *Call) error {
 		}
 	}
 	for i := range j.inputs {
-		l := &j.views[i].layout
-		if l.Count == 1 && j.count != 1 {
-			l.Count, l.Batch = j.count, 0
-		}
-		if l.Count != j.count {
-			return errorf(ErrShape, "%s has %d matrices, and another input has %d: counts must be equal or 1", j.name(i), l.Count, j.count)
+		if err := j.broadcast(i); err != nil {
+			return err
 		}
 		if err := j.checkOperand(i); err != nil {
 			return err
@@ -89,6 +88,18 @@ func (j *job) takeFit(c *Call) error {
 	}
 	if err := j.coefficients.CheckFit(j.dtype); err != nil {
 		return errorf(ErrOption, "%v", err)
+	}
+	return nil
+}
+
+// broadcast gives input i the job's count, if it has that or one matrix.
+func (j *job) broadcast(i int) error {
+	l := &j.views[i].layout
+	if l.Count == 1 && j.count != 1 {
+		l.Count, l.Batch = j.count, 0
+	}
+	if l.Count != j.count {
+		return errorf(ErrShape, "%s has %d matrices, and another input has %d: counts must be equal or 1", j.name(i), l.Count, j.count)
 	}
 	return nil
 }

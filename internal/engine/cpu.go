@@ -35,10 +35,11 @@ type spread struct {
 
 // A worker is one thread's arguments and marks. Between chunks, all marks and the flag are zero.
 type worker struct {
-	args   ir.Args
-	memory [ir.MaxBuffers][]byte
-	flag   [2]int32
-	marks  [maxChunk]status.Word
+	args    ir.Args
+	memory  [ir.MaxBuffers][]byte
+	scratch *memory // of walks
+	flag    [2]int32
+	marks   [maxChunk]status.Word
 }
 
 var workers = sync.Pool{New: func() any { return new(worker) }}
@@ -126,7 +127,7 @@ func (j *job) work() {
 			return // The worker may hold marks, so it is dropped.
 		}
 	}
-	clear(w.memory[:j.operands])
+	clear(w.memory[:])
 	workers.Put(w)
 }
 
@@ -138,6 +139,11 @@ func (j *job) runChunk(w *worker, first, count int) error {
 	for i := range j.operands {
 		buffer := &w.args.Buffers[i]
 		buffer.Addr = uint64(int64(j.views[i].start) + int64(first)*buffer.Stride)
+	}
+	if j.op.IsBanded() {
+		if err := j.aimWalk(w, first, count); err != nil {
+			return err
+		}
 	}
 	return w.run(s.kernel, count, &s.mu, func(i int, word status.Word) {
 		j.failures = append(j.failures, newFailure(j.op, first+i, word))

@@ -24,11 +24,14 @@ type task struct {
 	size    op.Size
 	// coefficients are those of a product or a fit, resolved.
 	coefficients op.Coefficients
+	band         op.Band
+	pattern      *Pattern
 
 	inputs, operands int // operands counts inputs and outputs
 	// views have canonical layouts, and a batch stride of 0 where they are broadcast. An output that
 	// is not allocated yet, and a status that nobody asked for, have no memory.
 	views [statusSlot + 1]Array
+	link  Array // of a walk
 
 	device *Device
 	stream *Stream
@@ -45,6 +48,7 @@ type job struct {
 	args      ir.Args
 	failures  []Failure
 	spread    spread
+	sequence  sequence
 }
 
 var jobs = sync.Pool{New: func() any { return new(job) }}
@@ -183,6 +187,8 @@ func (j *job) runNow(ctx context.Context) (err error) {
 		return nil
 	case j.order() == 0:
 		return j.runOrderZero(ctx)
+	case j.op.IsBanded():
+		err = j.runSequence(ctx)
 	case j.isWide():
 		err = j.runWide(ctx)
 	default:

@@ -153,6 +153,9 @@ func (l *lazyGPU) get() *Device {
 
 // choose returns the device that should be first to finish the job, if that is run the given number of times.
 func (p *placer) choose(j *job, runs float64) *Device {
+	if j.op.IsBanded() { // These take less time than their data needs on the bus.
+		return p.cpu
+	}
 	count := float64(j.count)
 	if runs*count*j.coreTime(p.cpu) < gpuCallLatency || j.plan != nil || j.order() == 0 {
 		return p.cpu

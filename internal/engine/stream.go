@@ -125,6 +125,9 @@ func (s *Stream) Check() error {
 func (s *Stream) enqueue(ctx context.Context, j *job) (err error) {
 	var k *kernel
 	if s.lane != nil && j.count > 0 && j.order() > 0 {
+		if j.op.IsBanded() {
+			return s.enqueueSequence(ctx, j)
+		}
 		if k, err = s.device.kernel(ctx, j.bind(s.device), j.plan); err != nil {
 			return err
 		}
@@ -137,18 +140,30 @@ func (s *Stream) enqueue(ctx context.Context, j *job) (err error) {
 	if k == nil {
 		return s.runNow(ctx, j)
 	}
+	s.holdAll(j)
+	return s.launch(k, j.op, j.count, j.aimed)
+}
+
+func (s *Stream) holdAll(j *job) {
 	for _, a := range j.arrays {
 		if a != nil {
 			s.hold(a.mem)
 		}
 	}
-	return s.launch(k, j.op, j.count, j.aimed)
+}
+
+// checkRoom returns an error unless that many more matrices can have tags.
+func (s *Stream) checkRoom(count int) error {
+	if s.matrices+int64(count) > maxTag {
+		return fmt.Errorf("a stream takes at most %d matrices between two calls of Wait", int64(maxTag))
+	}
+	return nil
 }
 
 // launch enqueues a kernel on count items, whose memory is held.
 func (s *Stream) launch(k *kernel, o *op.Operation, count int, args func(first int) *ir.Args) error {
-	if s.matrices+int64(count) > maxTag {
-		return fmt.Errorf("a stream takes at most %d matrices between two calls of Wait", int64(maxTag))
+	if err := s.checkRoom(count); err != nil {
+		return err
 	}
 	size, err := s.lane.reserveWork(k, min(count, maxLaunch))
 	if err != nil {

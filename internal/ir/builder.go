@@ -208,5 +208,10 @@ func (b *Builder) TileProduct(t Tiles) [4]Value {
 // Barrier waits for the lanes of the scope.
 func (b *Builder) Barrier(s Scope) { b.emit(Instr{Op: Barrier, Scope: s}) }
 
+// Prefetch asks for memory that a CPU kernel will soon use.
+func (b *Builder) Prefetch(buffer int, bytes Value) {
+	b.emit(Instr{Op: Prefetch, Args: [3]Value{bytes}, Imm: int64(buffer)})
+}
+
 // Yield marks a place where a long CPU kernel may pause.
 func (b *Builder) Yield() { b.emit(Instr{Op: Yield}) }

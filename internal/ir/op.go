@@ -59,6 +59,7 @@ const (
 	AtomicAdd // Dst = memory; memory += Mem.Values[0]; global I64
 	Barrier   // waits for the Scope's lanes, and orders their shared and global accesses
 	Yield     // lets a CPU kernel return to Go and resume here; no other effect
+	Prefetch  // lets a CPU fetch what lies a uniform a bytes after the block's first item in buffer Imm, if anything does
 
 	If    // runs the region if the mask a holds in any lane of the Scope; Imm is 1 if that is rare
 	For   // runs the region for uniform Dst = a, a+Imm, ... while Dst < b (Dst > b if Imm < 0)
@@ -85,7 +86,7 @@ var opNames = [...]string{
 	"and", "or", "xor", "not", "shl", "shr",
 	"eq", "ne", "lt", "le", "select", "bitcast", "convert",
 	"shuffle", "shufflexor", "subgroupmax", "greatest", "tileproduct",
-	"load", "store", "atomicadd", "barrier", "yield",
+	"load", "store", "atomicadd", "barrier", "yield", "prefetch",
 	"if", "for", "loop", "while", "end",
 }
 

@@ -118,7 +118,7 @@ var arity = [End + 1]int{
 	Move: 1, Add: 2, Sub: 2, Mul: 2, Div: 2, FMA: 3, FNMA: 3, Sqrt: 1, Neg: 1, Abs: 1, Min: 2, Max: 2,
 	MulWords: 2, And: 2, Or: 2, Xor: 2, Not: 1, Shl: 1, Shr: 1,
 	Eq: 2, Ne: 2, Lt: 2, Le: 2, Select: 3, Bitcast: 1, Convert: 1,
-	Shuffle: 2, ShuffleXor: 1, SubgroupMax: 1, Greatest: 1, If: 1, For: 2, While: 1,
+	Shuffle: 2, ShuffleXor: 1, SubgroupMax: 1, Greatest: 1, Prefetch: 1, If: 1, For: 2, While: 1,
 }
 
 // form checks that the instruction has the fields that its operation uses, and that they name values.
@@ -313,6 +313,8 @@ func (v *verifier) control(in *Instr) {
 	case Barrier:
 		v.require(in.Scope != PerLane, "only if may be per lane")
 		v.requireTogether()
+	case Prefetch:
+		v.require(a.Type == I64 && a.Uniform && in.Imm >= 0 && in.Imm < MaxBuffers, "a prefetch needs a buffer and a uniform i64")
 	case For:
 		b, t := v.Values[in.Args[1]], v.typeOf(in.Dst)
 		v.require(t.IsInt() && a.Type == t && b.Type == t, "the counter and its bounds must be integers of one type")

@@ -10,6 +10,9 @@ import (
 
 // Generate writes the kernel.
 func (s Spec) Generate(t tile.Target, p tile.Plan) (*ir.Program, error) {
+	if s.Op.IsBanded() {
+		return s.generateBand(t)
+	}
 	if p.Tensor && !s.usesTensorCores(t) {
 		return nil, fmt.Errorf("invalid plan %v: only matmul and cov of f64 or c128 use a GPU's tensor cores, and not when reproducible", p)
 	}

@@ -239,6 +239,7 @@ type Spec struct {
 	Options Options
 	Storage [tile.MaxOperands]tile.Storage
 	Report  tile.Report
+	Band    BandKernel // zero but for the operations of Banded
 }
 
 // ManySides stands for any number of right-hand sides above fewSides: the kernel loops over them.

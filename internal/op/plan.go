@@ -82,6 +82,9 @@ func (s Spec) planKey(t tile.Target) string {
 
 // Plan returns the plan to use on the target.
 func (s Spec) Plan(t tile.Target) tile.Plan {
+	if s.Op.IsBanded() {
+		return tile.Plan{Rows: 1, Cols: 1}
+	}
 	if s.Op.IsProduct() {
 		return s.productPlan(t)
 	}

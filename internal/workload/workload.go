@@ -87,6 +87,9 @@ func (w *Workload) fill(ctx context.Context) error {
 // problem returns the inputs for one matrix. The time of an iterative method depends on them, so it gets
 // what the libraries that it is compared with get: normal entries, and for eigh on a GPU G·Gᴴ + n·I.
 func (w *Workload) problem(g *verify.Generator) []verify.Matrix {
+	if w.op.IsBanded() {
+		return w.bandedProblem(g)
+	}
 	m, n := w.shape().Rows, w.shape().Cols
 	size := op.Size{M: m, N: n, Sides: 1}
 	if w.op.IsProduct() {
@@ -150,7 +153,7 @@ func judge(o *op.Operation, t array.DType, opts op.Options, k int, inputs, outpu
 		if !slices.Equal(inputs[0].Data, outputs[0].Data) {
 			return fmt.Errorf("wrong result: matrix %d was not copied", k)
 		}
-	} else if residual := verify.Residual(o, t, opts, inputs, outputs); residual >= verify.Threshold {
+	} else if residual := residualOf(o, t, opts, inputs, outputs); residual >= verify.Threshold {
 		return fmt.Errorf("wrong result: matrix %d has a scaled residual of %.3g", k, residual)
 	}
 	return nil

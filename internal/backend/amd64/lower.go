@@ -111,6 +111,10 @@ func (l *lowerer) instruction(i int) {
 		}
 	case ir.Greatest:
 		l.regs[in.Dst] = l.greatest(l.vector(in.Args[0]))
+	case ir.Prefetch:
+		block, _ := l.buffer(int(in.Imm))
+		x := l.indexOf(&ir.Access{Address: ir.Address{Offset: in.Args[0]}})
+		l.emit(inst{op: prefetchLine, src: [3]vreg{none, memory}, at: address{base: l.advance(block, x.uniform, 1)}.plus(x.constant)})
 	case ir.Yield:
 		l.yield(l.workAround(i))
 	case ir.If:
