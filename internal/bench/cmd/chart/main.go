@@ -25,7 +25,12 @@ import (
 )
 
 var (
-	ops    = []string{"inv", "solve", "lu", "chol", "spdinv"}
+	// tables lists the operations of each table. The plot has those of the first.
+	tables = [][]string{
+		{"copy", "inv", "solve", "lu", "chol", "spdinv"},
+		{"eigh", "svd", "eigvals", "eig"},
+		{"matmul", "cov", "covinv", "qr", "lstsq"},
+	}
 	dtypes = []string{"f64", "f32", "c128", "c64"}
 )
 
@@ -37,7 +42,6 @@ type cell struct {
 // timings holds the fastest nanoseconds a matrix, of ours and of any peer.
 type timings struct {
 	ours, peers map[cell]float64
-	orders      []int
 }
 
 func main() {
@@ -52,7 +56,10 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		fmt.Printf("%s\n\n%s\n", title, t.table())
+		fmt.Printf("%s\n\n", title)
+		for _, ops := range tables {
+			fmt.Println(t.table(ops))
+		}
 		panel, err := t.plot(title)
 		if err != nil {
 			log.Fatal(err)
@@ -76,7 +83,6 @@ func read(path string) (timings, error) {
 	if err != nil || len(rows) == 0 {
 		return t, errors.Join(fmt.Errorf("%s has no timings", path), err)
 	}
-	orders := map[int]bool{}
 	for _, row := range rows[1:] {
 		n, errOrder := strconv.Atoi(row[3])
 		ns, errTime := strconv.ParseFloat(row[5], 64)
@@ -84,7 +90,7 @@ func read(path string) (timings, error) {
 			return t, fmt.Errorf("%s: %w", path, err)
 		}
 		c := cell{row[1], row[2], n}
-		switch orders[n] = true; {
+		switch {
 		case row[0] == "manymat":
 			keepFastest(t.ours, c, ns)
 		case c.op == "inv": // a general inverse does the job of spdinv too
@@ -94,8 +100,18 @@ func read(path string) (timings, error) {
 			keepFastest(t.peers, c, ns)
 		}
 	}
-	t.orders = slices.Sorted(maps.Keys(orders))
 	return t, nil
+}
+
+// orders returns those at which we timed any of the operations.
+func (t timings) orders(ops []string) []int {
+	orders := map[int]bool{}
+	for c := range t.ours {
+		if slices.Contains(ops, c.op) {
+			orders[c.n] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(orders))
 }
 
 func keepFastest(times map[cell]float64, c cell, ns float64) {
@@ -111,16 +127,16 @@ func rounded(x float64, digits int) string {
 }
 
 // table returns Markdown, with each time followed by the ratio to the fastest peer's.
-func (t timings) table() string {
-	text := "| n |"
-	for _, n := range t.orders {
+func (t timings) table(ops []string) string {
+	text, orders := "| n |", t.orders(ops)
+	for _, n := range orders {
 		text += fmt.Sprintf(" %d |", n)
 	}
-	text += "\n|---|" + strings.Repeat("--:|", len(t.orders)) + "\n"
+	text += "\n|---|" + strings.Repeat("--:|", len(orders)) + "\n"
 	for _, dtype := range dtypes {
-		for _, op := range append([]string{"copy"}, ops...) {
+		for _, op := range ops {
 			line, empty := fmt.Sprintf("| %s %s |", dtype, op), true
-			for _, n := range t.orders {
+			for _, n := range orders {
 				c := cell{op, dtype, n}
 				if ns, ok := t.ours[c]; ok {
 					line, empty = line+" "+rounded(ns, 3), false
@@ -140,14 +156,15 @@ func (t timings) table() string {
 
 // plot draws the float64 ratios.
 func (t timings) plot(title string) (*plot.Plot, error) {
-	p := plot.New()
+	p, ops := plot.New(), tables[0][1:]
+	orders := t.orders(ops)
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title+", float64", "order", "times faster than the fastest peer"
 	p.X.Scale, p.Y.Scale, p.Legend.Top = plot.LogScale{}, plot.LogScale{}, true
-	p.X.Tick.Marker, p.Y.Tick.Marker = ticks(t.orders...), ticks(1, 2, 3, 5, 10, 20, 30, 50)
+	p.X.Tick.Marker, p.Y.Tick.Marker = ticks(orders...), ticks(1, 2, 3, 5, 10, 20, 30, 50)
 	p.Add(plotter.NewGrid())
 	for i, op := range ops {
 		var points plotter.XYs
-		for _, n := range t.orders {
+		for _, n := range orders {
 			if c := (cell{op, "f64", n}); t.ours[c] > 0 && t.peers[c] > 0 {
 				points = append(points, plotter.XY{X: float64(n), Y: t.peers[c] / t.ours[c]})
 			}
