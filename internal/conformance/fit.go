@@ -41,7 +41,7 @@ func (f reflections) cases(o *op.Operation, t array.DType, n int) []testCase {
 	c.dealRectangle(&d)
 	c.dealStorage(&d)
 	c.everyPlan = d.draw(11) == 0
-	c.largeBatch = n <= 2 && c.m*c.n <= 16
+	c.largeBatch = n <= 2 && c.m*(c.n+c.rhs) <= 16
 	return []testCase{c}
 }
 
