@@ -147,14 +147,11 @@ func (d *Device) kernel(ctx context.Context, spec op.Spec, plan *tile.Plan) (*ke
 func (d *Device) build(ctx context.Context, key kernelKey) (*kernel, error) {
 	return d.kernels.build(ctx, key, func() (k *kernel, err error) {
 		defer func() {
-			// No caller could recover from a panic on this goroutine.
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("internal error: %v", cause)
-			}
 			if err != nil {
 				err = fmt.Errorf("compiling for %v of %s on %v: %w", key.spec.DType, formatSize(key.spec.Size), d, err)
 			}
 		}()
+		defer catch(&err)
 		began, plan := time.Now(), key.plan
 		if !key.forced {
 			plan = key.spec.Plan(d.Target())
@@ -169,6 +166,13 @@ func (d *Device) build(ctx context.Context, key kernelKey) (*kernel, error) {
 		k.Spec, k.Plan, k.CompileTime = key.spec, plan, time.Since(began)
 		return k, nil
 	})
+}
+
+// catch, deferred, turns a panic into an error. No caller could recover from one on a goroutine that compiles.
+func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error: %v", cause)
+	}
 }
 
 func (d *Device) compile(p *ir.Program) (k *kernel, err error) {

@@ -53,21 +53,18 @@ func (d *Device) code(ctx context.Context, l *Launch) (*kernel, error) {
 	if k := d.kernels.lookup(&key); k != nil {
 		return k, nil
 	}
-	return d.kernels.build(ctx, key, func() (k *kernel, err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("internal error: %v", cause)
-			}
-			if err != nil {
-				err = fmt.Errorf("compiling for %v: %w", d, err)
-			}
-		}()
+	k, err := d.kernels.build(ctx, key, func() (_ *kernel, err error) {
+		defer catch(&err)
 		program, err := p.Generate(d.Target(), report)
 		if err != nil {
 			return nil, err
 		}
 		return d.compile(program)
 	})
+	if err != nil && !isCancellation(err) {
+		err = fmt.Errorf("compiling for %v: %w", d, err)
+	}
+	return k, err
 }
 
 // aim sets args for the items from first on. A CPU's addresses are offsets into its buffers.
