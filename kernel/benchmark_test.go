@@ -99,9 +99,13 @@ func BenchmarkSides(b *testing.B) {
 // BenchmarkEigVals counts the real eigenvalues of normal 4×4 matrices.
 func BenchmarkEigVals(b *testing.B) {
 	d, divisor := benchDevice()
-	k := must(kernel.New[float64](func(k *kernel.Builder) {
-		k.Reduce("real", kernel.Sum, kernel.EigVals(kernel.Normal(4, 4, k.Int(1), k.Index())).Imag().Not().Sum())
-	}))
-	count, args := 1e8/divisor, kernel.Args{"real": deviceBatch(b, d, 1, 1, 1)}
-	measure(b, count, func() error { return k.Run(ctx, count, args, manymat.On(d)) })
+	for _, dtype := range precisions {
+		b.Run(dtype.String(), func(b *testing.B) {
+			k := build(b, dtype, func(k *kernel.Builder) {
+				k.Reduce("real", kernel.Sum, kernel.EigVals(kernel.Normal(4, 4, k.Int(1), k.Index())).Imag().Not().Sum())
+			})
+			count, args := 1e8/divisor, kernel.Args{"real": newBatch(dtype, 1, 1, 1).arg()}
+			measure(b, count, func() error { return k.Run(ctx, count, args, manymat.On(d)) })
+		})
+	}
 }

@@ -32,7 +32,7 @@ func must[T any](x T, err error) T {
 	return x
 }
 
-func ok(t *testing.T, err error) {
+func ok(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -81,7 +81,7 @@ func inBothPrecisions(t *testing.T, test func(*testing.T, device, array.DType)) 
 	}
 }
 
-func build(t *testing.T, dtype array.DType, describe func(*kernel.Builder)) *kernel.Kernel {
+func build(t testing.TB, dtype array.DType, describe func(*kernel.Builder)) *kernel.Kernel {
 	t.Helper()
 	newKernel := kernel.New[float64]
 	if dtype.Real() == array.F32 {

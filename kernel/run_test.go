@@ -210,8 +210,8 @@ func TestKernelsAssemble(t *testing.T) {
 		t.Skip("ptxas is not on PATH")
 	}
 	r, d := newRecorder()
-	checkSolutions(t, d, op.Solve, array.C64, 3)
-	checkSolutions(t, d, op.SPDSolve, array.F64, 9)
+	checkSolutions(t, d, op.Solve, array.C64, 3, 5)
+	checkSolutions(t, d, op.SPDSolve, array.F64, 9, 200)
 	_, err = perItem(t, d, array.F32, 1, func(k *kernel.Builder) kernel.Value {
 		x := k.Var(kernel.Normal(1, 1, k.Index()))
 		k.For(k.Index(), func(t kernel.Int) { x.Set(kernel.Pow(kernel.Sin(x.Get()), t.Real())) })

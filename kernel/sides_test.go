@@ -22,8 +22,8 @@ func solverOf(k *kernel.Builder, o *op.Operation) func(kernel.Value, kernel.Int,
 }
 
 // checkSolutions stores the right-hand sides too, and judges the solutions as the library's are judged.
-func checkSolutions(t *testing.T, d device, o *op.Operation, dtype array.DType, n int) {
-	const count, sides = 3, 19
+func checkSolutions(t *testing.T, d device, o *op.Operation, dtype array.DType, n, sides int) {
+	const count = 3
 	g := verify.NewGenerator(dtype, 3, uint64(n))
 	var as, shifts []verify.Matrix
 	for range count {
@@ -73,10 +73,15 @@ func TestSolutionsOfGeneratedSides(t *testing.T) {
 		for _, n := range []int{1, 2, 5, 8, 19, 37, 75, 128} {
 			for _, o := range []*op.Operation{op.Solve, op.SPDSolve} {
 				for _, dtype := range array.Floats {
-					if turn++; *all || turn%5 == 0 && n < 40 || turn%11 == 0 && n < 100 && !testing.Short() {
-						t.Run(fmt.Sprint(o.Name, "/", dtype, "/", n), func(t *testing.T) {
+					// With many sides, a GPU's blocks share their factors.
+					sides := 19
+					if turn++; turn%3 != 0 && n < 40 {
+						sides = 131
+					}
+					if *all || turn%5 == 0 && n < 40 || turn%11 == 0 && n < 100 && !testing.Short() {
+						t.Run(fmt.Sprint(o.Name, "/", dtype, "/", n, "/", sides), func(t *testing.T) {
 							t.Parallel()
-							checkSolutions(t, d, o, dtype, n)
+							checkSolutions(t, d, o, dtype, n, sides)
 						})
 					}
 				}

@@ -14,6 +14,8 @@ type emitter struct {
 	row, col tile.Int
 	// taken says that the item has come this way.
 	taken tile.Mask
+	// awaitFactors, unless nil, must come before the substitution.
+	awaitFactors func()
 
 	// A node is in one of these, unless it is computed where it is used.
 	longs     map[*Node]tile.Long
@@ -59,6 +61,9 @@ func (e *emitter) readTable() {
 	e.index, e.side = e.LongParam(firstItemParam).Add(e.row.Long()), e.LongParam(firstSideParam).Add(e.col.Long())
 	row := e.row.Index(0, maxTile-1)
 	e.taken = e.Input(tableBuffer, inTable, real, 1, 1).Common().Shifted(e.Times(row, s.reals)).At(tile.At(0), tile.At(0)).Equals(e.Real(0))
+	if e.longRows && !e.Plan.Memory {
+		e.awaitFactors = e.shareFactors()
+	}
 	for _, n := range e.graph.top.nodes {
 		offset, handed := s.offsets[n]
 		if !handed && n.kind <= constantNode {

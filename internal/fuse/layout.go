@@ -16,7 +16,9 @@ type variant struct {
 	reproducible bool
 	// inPlace says that an output is the memory of an input.
 	inPlace bool
-	buffers [ir.MaxBuffers]access
+	// longRows says that a GPU has tile.LongRow or more right-hand sides for each item.
+	longRows bool
+	buffers  [ir.MaxBuffers]access
 }
 
 // access is what a program knows about a batch.
@@ -155,8 +157,13 @@ func (l *layout) choose() {
 		l.config.Plan = tile.Plan{Rows: 1, Cols: 1, Memory: true, Strip: 4}
 	default:
 		// Shared memory limits the items that run at once, so a larger one needs more lanes to fill a GPU.
+		// Those of several subgroups wait longer for each other, which only the largest repay.
 		const wordsPerLane, mostLanes, fileWords = 32, 128, 1 << 16
-		lanes = max(lanes, min(1<<bits.Len(uint((words-1)/wordsPerLane)), mostLanes))
+		wanted := 1 << bits.Len(uint((words-1)/wordsPerLane))
+		if wanted <= mostLanes {
+			wanted = min(wanted, ir.SubgroupSize)
+		}
+		lanes = max(lanes, min(wanted, mostLanes))
 		l.config.Plan = op.Widen(tile.Plan{Rows: 1, Cols: 1, Memory: true, Strip: 4, Resident: MaxNodes}, lanes, lanes)
 		if lanes > mostLanes {
 			l.config.Plan.Registers = fileWords / lanes

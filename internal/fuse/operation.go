@@ -126,6 +126,9 @@ func MatMul(a, b *Node) *Node {
 func (e *emitter) operate(n *Node) {
 	c := n.call
 	part, plan := e.planOf(n)
+	if c.substitute != nil && e.awaitFactors != nil {
+		e.awaitFactors()
+	}
 	operands := make([]tile.Operand, 0, len(n.args)+len(c.results))
 	typeOf := func(x *Node) array.DType {
 		if c.substitute != nil {

@@ -19,6 +19,8 @@ type sides struct {
 	// offsets has where each value lies in a row of the table, in reals. The first real is NaN if the item failed.
 	offsets map[*Node]int
 	reals   int
+	// factors are the operands of the substitution, which lie together.
+	factors []*Node
 }
 
 // tableAlignment, in reals, lets a GPU read 16 bytes at a time.
@@ -114,7 +116,7 @@ func (g *Graph) SolveEach(definite bool, a, count *Node, side func(j *Node) *Nod
 		factor = factorDefinite
 	}
 	f, first := factor(a), len(g.nodes)
-	s := &sides{block: &block{perSide: true}, count: count, site: site(), offsets: map[*Node]int{}}
+	s := &sides{block: &block{perSide: true}, count: count, site: site(), offsets: map[*Node]int{}, factors: f.operands}
 	g.sides = s
 	g.within(s.block, func() {
 		j := g.add(&Node{long: func(e *emitter) tile.Long { return e.side }})
@@ -132,12 +134,29 @@ func (g *Graph) SolveEach(definite bool, a, count *Node, side func(j *Node) *Nod
 	}
 }
 
+func (n *Node) realsInTable() int {
+	reals := n.size() * n.dtype().Size() / n.graph.real.Size()
+	return (reals + tableAlignment - 1) / tableAlignment * tableAlignment
+}
+
+// shareFactors starts to bring the factors to shared memory, and returns what finishes that.
+func (e *emitter) shareFactors() (finish func()) {
+	s := e.graph.sides
+	first, last := s.factors[0], s.factors[len(s.factors)-1]
+	arrive := e.ShareRows(tableBuffer, s.reals, s.offsets[first], s.offsets[last]+last.realsInTable()-s.offsets[first])
+	return func() {
+		find := arrive()
+		for _, x := range s.factors {
+			e.operands[x] = find(x.dtype(), x.Rows, x.Cols, s.offsets[x])
+		}
+	}
+}
+
 // hand stores x in the table, and returns its offset.
 func (g *Graph) hand(x *Node) int {
 	offset := g.sides.reals
 	g.add(&Node{kind: storeNode, args: []*Node{x}, readsOnce: always, offset: offset})
-	reals := x.size() * x.dtype().Size() / g.real.Size()
-	g.sides.reals += (reals + tableAlignment - 1) / tableAlignment * tableAlignment
+	g.sides.reals += x.realsInTable()
 	return offset
 }
 

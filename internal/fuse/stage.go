@@ -23,6 +23,7 @@ func (r *run) runStage(ctx context.Context, perSide bool, items, sides span, vis
 	l := &s.launch
 	l.Count, l.Params, l.Work = items.count*sides.count, r.params, r.work(perSide)
 	if perSide {
+		s.variant.longRows = r.device.IsGPU() && r.sides >= tile.LongRow
 		l.Width, l.Params[firstItemParam], l.Params[firstSideParam] = sides.count, int64(items.first), int64(sides.first)
 		tile.SetWidth(&l.Params, max(sides.count, 1))
 	} else {

@@ -23,6 +23,7 @@ type Operand struct {
 	local  cells
 	origin Index
 	common bool
+	space  ir.Space
 	pitch  int // the length of a whole line
 }
 
@@ -167,7 +168,7 @@ func (o Operand) place(i, j Index, where Mask) place {
 		column := Int{k, o.firstColumn}.Add(k.IntOf(*window)).Min(k.param(ColumnsParam).Plus(-1))
 		*window = Index{base: column.v, hi: All.to.hi}
 	}
-	p := place{Address: ir.Address{Buffer: o.buffer, Const: o.origin.off}, where: where}
+	p := place{Address: ir.Address{Space: o.space, Buffer: o.buffer, Const: o.origin.off}, where: where}
 	if !o.common {
 		p.Item = k.ownItem()
 	}
