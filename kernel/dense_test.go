@@ -226,7 +226,9 @@ func TestDenseOperationsMatchTheLibrary(t *testing.T) {
 				group.stride = 4*group.stride + 1
 			}
 			for i, c := range denseCases(group.orders...) {
-				if *all || (i+len(d.name))%group.stride == 0 {
+				// An interpreter takes seconds for the largest, and a minute if they iterate.
+				slow := (d.name == "interp" || d.name == "simulated") && (c.size.N >= 100 || c.size.N >= 40 && c.op.Iterative())
+				if *all || (i+len(d.name))%group.stride == 0 && !slow {
 					t.Run(c.String(), func(t *testing.T) {
 						t.Parallel()
 						c.check(t, d)
