@@ -9,6 +9,7 @@ import (
 
 	"github.com/manymat/manymat"
 	"github.com/manymat/manymat/matfile"
+	"github.com/manymat/manymat/sparse"
 )
 
 // lacking skips the test, unless the tools are required.
@@ -50,7 +51,7 @@ func exchange(t *testing.T, script string, count int, command ...string) {
 	}
 	ctx, re, z, first := t.Context(), batch(t, doubles, 2, 2, 3), batch(t, pairs, 2, 2, 3), batch(t, pairs[:6], 1, 2, 3)
 	named := map[string]manymat.AnyBatch{"real": re, "single": batch(t, singles, 2, 2, 3), "cplx": z, "whole": batch(t, []int32{0, 1, 2}, 1, 3, 1)}
-	sparse := &matfile.Sparse[complex128]{Rows: 2, Cols: 4, Entries: []matfile.Entry[complex128]{{1, 3, 1i}, {0, 1, 1.5i}, {1, 0, -2i}, {1, 3, 2i}}}
+	coo := sparse.COO[complex128]{Rows: 2, Cols: 4, Row: []int{1, 0, 1, 1}, Col: []int{3, 1, 0, 3}, Values: []complex128{1i, 1.5i, -2i, 2i}}
 	for path, b := range map[string]manymat.AnyBatch{"ours.npy": z, "ours.csv": z, "ours.txt.gz": re, "ours.mtx.gz": first} {
 		ok(t, matfile.Write(ctx, path, b))
 	}
@@ -58,7 +59,7 @@ func exchange(t *testing.T, script string, count int, command ...string) {
 		ok(t, matfile.WriteAll(ctx, "ours"+extension, named))
 	}
 	for _, extension := range []string{".npz", ".mat", ".mtx"} {
-		ok(t, matfile.WriteSparse(ctx, "ours_sparse"+extension, sparse))
+		ok(t, matfile.WriteSparse(ctx, "ours_sparse"+extension, coo))
 	}
 	if output, err := exec.CommandContext(ctx, command[0], append(command[1:], script)...).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
@@ -80,8 +81,8 @@ func exchange(t *testing.T, script string, count int, command ...string) {
 			s, err := matfile.ReadSparse[complex128](ctx, path)
 			ok(t, err)
 			dense := make([]complex128, s.Rows*s.Cols)
-			for _, e := range s.Entries {
-				dense[e.Row*s.Cols+e.Col] += e.Value
+			for i, value := range s.Values {
+				dense[s.Row[i]*s.Cols+s.Col[i]] += value
 			}
 			expect(t, path, batch(t, dense, 1, s.Rows, s.Cols))
 			expect(t, path, batch(t, []complex128{0, 1.5i, 0, 0, -2i, 0, 0, 3i}, 1, 2, 4))

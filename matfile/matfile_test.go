@@ -8,6 +8,7 @@ import (
 
 	"github.com/manymat/manymat"
 	"github.com/manymat/manymat/matfile"
+	"github.com/manymat/manymat/sparse"
 )
 
 func ok(t *testing.T, err error) {
@@ -57,7 +58,7 @@ func TestMistakes(t *testing.T) {
 	ctx, z, closed := t.Context(), batch(t, []complex128{1i}, 1, 1, 1), batch(t, []float64{1}, 1, 1, 1)
 	ok(t, matfile.Write(ctx, "z.npy", z))
 	ok(t, closed.Close())
-	outside := &matfile.Sparse[float64]{Rows: 1, Cols: 1, Entries: []matfile.Entry[float64]{{Row: 1}}}
+	outside := sparse.COO[float64]{Rows: 1, Cols: 1, Row: []int{1}, Col: []int{0}, Values: []float64{1}}
 	for want, err := range map[string]error{
 		"imaginary":            second(matfile.Read[float64](ctx, "z.npy")),
 		"cannot hold a matrix": second(matfile.Read[float64](ctx, "z.npy", matfile.Shape(0, 1))),
@@ -70,9 +71,9 @@ func TestMistakes(t *testing.T) {
 		"one array, not 2":     matfile.WriteAll(ctx, "x.npy", map[string]manymat.AnyBatch{"a": z, "b": z}),
 		"cannot name a MATLAB": matfile.WriteAll(ctx, "x.mat", map[string]manymat.AnyBatch{"1st": z}),
 		"cannot name an array": matfile.WriteAll(ctx, "x.npz", map[string]manymat.AnyBatch{"../a": z}),
-		"lies outside":         matfile.WriteSparse(ctx, "x.mtx", outside),
-		"cannot hold a sparse": matfile.WriteSparse(ctx, "x.npy", &matfile.Sparse[float64]{}),
-		"sparse matrix is nil": matfile.WriteSparse[float64](ctx, "x.mtx", nil),
+		"outside":              matfile.WriteSparse(ctx, "x.mtx", outside),
+		"cannot hold a sparse": matfile.WriteSparse(ctx, "x.npy", sparse.COO[float64]{}),
+		"nil":                  matfile.WriteSparse[float64](ctx, "x.mtx", nil),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
