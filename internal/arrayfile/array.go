@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -113,7 +114,12 @@ func (a *Array) Reshaped(shape Shape) *Array {
 }
 
 // Offset returns where element i, counted with the last axis fastest, lies in the memory of a.
-func (a *Array) Offset(i int) int { return dot(a.Shape.Index(i), a.Strides) }
+func (a *Array) Offset(i int) (offset int) {
+	for axis, length := range slices.Backward(a.Shape) {
+		i, offset = i/length, offset+i%length*a.Strides[axis]
+	}
+	return offset
+}
 
 func dot(index, strides []int) (offset int) {
 	for axis, position := range index {

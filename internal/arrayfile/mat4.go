@@ -163,6 +163,9 @@ func mat4Entries(table *Array, rows, cols int) (*Source, error) {
 	if cols == 4 {
 		s.DType = array.C128
 	}
+	if err := s.reserve(rows - 1); err != nil {
+		return nil, err
+	}
 	for i := range rows - 1 {
 		value := table.At(2*rows + i)
 		if cols == 4 {

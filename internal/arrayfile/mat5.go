@@ -274,6 +274,9 @@ func (v *variable) sparse(ctx context.Context, e encoding) (*Source, error) {
 		stored, value = min(stored, values.Shape.Len()), values.At
 	}
 	s := &Sparse{DType: e.dtype(), Rows: v.dims[0], Cols: v.dims[1]}
+	if err := s.reserve(stored); err != nil {
+		return nil, err
+	}
 	err := eachCompressed(starts, s.Cols, stored, func(col, i int) { s.Entries = append(s.Entries, Entry{rows[i], col, value(i)}) })
 	if err != nil || len(v.dims) != 2 {
 		return nil, errSparseParts

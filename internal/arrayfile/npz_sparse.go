@@ -2,6 +2,7 @@ package arrayfile
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -31,7 +32,7 @@ func (z npz) openSparse(ctx context.Context) (*Source, error) {
 		return nil, fmt.Errorf("the sparse array has %d axes: only matrices can be read", len(shape))
 	}
 	s := &Sparse{DType: data.DType, Rows: shape[0], Cols: shape[1]}
-	if err := s.Check(); err != nil {
+	if err := cmp.Or(s.Check(), s.reserve(data.Shape.Len())); err != nil {
 		return nil, err
 	}
 	add := func(row, col, i int) { s.Entries = append(s.Entries, Entry{row, col, data.At(data.Offset(i))}) }

@@ -17,11 +17,13 @@ var (
 
 // parseReal parses a decimal number, which may have Fortran's D for an exponent, or Inf or NaN.
 func parseReal(text string) (float64, error) {
-	if strings.ContainsAny(text, "xX_") { // Only Go would write these.
-		return 0, errNotNumber
-	}
-	if i := strings.IndexAny(text, "dD"); i >= 0 {
-		text = text[:i] + "e" + text[i+1:]
+	for i := range len(text) {
+		switch text[i] {
+		case 'x', 'X', '_': // Only Go would write these.
+			return 0, errNotNumber
+		case 'd', 'D':
+			text = text[:i] + "e" + text[i+1:]
+		}
 	}
 	x, err := strconv.ParseFloat(text, 64)
 	switch {

@@ -102,6 +102,9 @@ func (s *Source) Padded(axis, count int) *Source {
 // Seekable reports whether parts can be read in any order without holding the whole array.
 func (s *Source) Seekable() bool { return s.elements != nil && s.elements.at != nil }
 
+// InOrder reports whether the file has the elements with the last axis fastest.
+func (s *Source) InOrder() bool { return (&Array{Shape: s.Shape, Strides: s.strides}).isPacked() }
+
 // Read returns all elements as type t, in the order that the file has them, and holds them for later parts.
 // Complex numbers do not convert to real ones, and only whole numbers convert to integers.
 // All reads of a source must ask for the same type.
@@ -124,8 +127,7 @@ func (s *Source) part(ctx context.Context, t array.DType, start []int, shape Sha
 	if err := checkConversion(s.DType(), t); err != nil {
 		return nil, err
 	}
-	inOrder := (&Array{Shape: s.Shape, Strides: s.strides}).isPacked()
-	if s.held == nil && s.elements != nil && shape.Len() < s.Shape.Len() && (inOrder || s.Seekable()) {
+	if s.held == nil && s.elements != nil && shape.Len() < s.Shape.Len() && (s.InOrder() || s.Seekable()) {
 		return s.readBox(ctx, t, start, shape, buffer)
 	}
 	if err := s.hold(ctx, t); err != nil {

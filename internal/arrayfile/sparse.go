@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/engine"
 )
 
 // Sparse is a matrix as a list of entries, in any order. Entries at one place add up.
@@ -57,6 +59,20 @@ func (s *Sparse) Values(t array.DType) (*Array, error) {
 	return a.as(t)
 }
 
+// reserve makes room for entries whose parts have been read.
+func (s *Sparse) reserve(count int) (err error) {
+	s.Entries, err = makeList[Entry](count)
+	return err
+}
+
+// makeList returns an empty list with room for count elements, or an error if memory would run out.
+func makeList[T any](count int) ([]T, error) {
+	if err := engine.CheckHostMemory(count * int(reflect.TypeFor[T]().Size())); err != nil {
+		return nil, err
+	}
+	return make([]T, 0, count), nil
+}
+
 func (s *Sparse) source(c Convention) (*Source, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
@@ -85,10 +101,13 @@ var errSparseParts = errors.New("the sparse matrix is damaged: its parts do not 
 
 // indices returns the elements of a, which must be whole numbers that can count rows or entries.
 func indices(a *Array) ([]int, error) {
-	list := make([]int, a.Shape.Len())
-	for i := range list {
+	list, err := makeList[int](a.Shape.Len())
+	if err != nil {
+		return nil, err
+	}
+	for i := range cap(list) {
 		x := a.At(a.Offset(i))
-		if list[i] = int(real(x)); !(math.Abs(real(x)) < 1<<53) || complex(float64(list[i]), 0) != x {
+		if list = append(list, int(real(x))); !(math.Abs(real(x)) < 1<<53) || complex(float64(list[i]), 0) != x {
 			return nil, fmt.Errorf("the sparse matrix is damaged: %v is not an index", real(x))
 		}
 	}

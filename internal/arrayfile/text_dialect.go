@@ -41,6 +41,7 @@ const spaces = ' '
 // split returns the cells of a line, without quotes, outer spaces, or empty cells at the end.
 // A delimiter within quotes or brackets does not count.
 func split(text string, delimiter byte) (cells []string) {
+	cells = make([]string, 0, min(1+strings.Count(text, string(delimiter)), 1<<10))
 	start, quoted, bracketed := 0, false, false
 	for i := 0; i <= len(text); i++ {
 		if i < len(text) {
@@ -149,7 +150,7 @@ func decimalMark(rows []line, d dialect) (byte, error) {
 	}
 	var doubt error
 	for _, l := range rows {
-		if !strings.ContainsAny(l.text, ".,") {
+		if !strings.Contains(l.text, ".") && (!strings.Contains(l.text, ",") || d.delimiter == ',' && !strings.ContainsAny(l.text, `"(`)) {
 			continue
 		}
 		cells := split(l.text, d.delimiter)

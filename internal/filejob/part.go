@@ -16,7 +16,7 @@ import (
 // for all cores or a GPU, but not past mostPartBytes unless one matrix needs more.
 const (
 	partBytes     = 1 << 20
-	mostPartBytes = 48 << 20
+	mostPartBytes = 32 << 20
 	// An iterative method keeps a GPU waiting on its slowest matrices, so it needs more.
 	enoughItems, enoughIterative = 512, 4096
 )
@@ -52,11 +52,15 @@ func (j *Job) itemsPerPart() (int, error) {
 	for _, h := range j.results {
 		bytes += float64(h.DType.Size()) * float64(h.Item().Len())
 	}
-	enough := float64(enoughItems)
+	enough, most := float64(enoughItems), float64(mostPartBytes)
 	if j.Op.Iterative() {
 		enough = enoughIterative
 	}
-	items := max(partBytes/bytes, min(enough, mostPartBytes/bytes), 1)
+	// In Fortran order, a small box on several axes is scattered all over the file. A large one is copied.
+	if len(j.batch) > 1 && slices.ContainsFunc(j.sources, func(s *arrayfile.Source) bool { return s.Seekable() && !s.InOrder() }) {
+		enough, most = math.Inf(1), mostPartBytes/2
+	}
+	items := max(partBytes/bytes, min(enough, most/bytes), 1)
 	if j.partItems > 0 {
 		items = float64(j.partItems)
 	}

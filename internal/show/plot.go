@@ -98,7 +98,7 @@ func (p *Plot) Draw(w io.Writer, format string) error {
 		widen(x, span)
 		widen(y, span)
 	case p.Singular && y.Min > 1/largest && y.Max > 100*y.Min:
-		y.Scale, y.Tick.Marker, x.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}, wholeTicks
+		y.Scale, y.Tick.Marker, x.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: 3}, wholeTicks
 	default:
 		x.Tick.Marker = wholeTicks
 		widen(y, y.Max-y.Min)
