@@ -95,9 +95,7 @@ func measure(r Request, sources []*arrayfile.Source) (geometry, error) {
 	switch line := isLine(b); {
 	case line && vectorErr == nil && (b.Convention == arrayfile.Table || matrixErr != nil):
 		return vectors, vectorErr
-	case line && matrixErr == nil:
-		return matrices, matrixErr
-	case meantAsVector && vectorErr == nil && matrixErr == nil:
+	case !line && meantAsVector && vectorErr == nil && matrixErr == nil:
 		return geometry{}, fmt.Errorf("%s has shape %v, which fits %s %v both as vectors and as a matrix: add --rhs vector or --rhs matrix",
 			b.Name, b.Shape, a.Name, a.Shape)
 	case meantAsVector && matrixErr != nil:
