@@ -17,6 +17,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/manymat/manymat/internal/op"
 )
 
 // The exit codes.
@@ -86,7 +88,7 @@ Exit codes: 0 done; 1 error, and nothing written; 2 wrong usage; 3 written, but 
 		}
 	}
 	var operations []*cobra.Command
-	for _, o := range subcommands() {
+	for _, o := range append(subcommands(), op.Banded...) {
 		operations = append(operations, operationCommand(o))
 	}
 	group("Operations", operations...)

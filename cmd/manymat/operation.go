@@ -22,6 +22,7 @@ type operation struct {
 	output  string
 	json    bool
 	mode    string // of qr
+	explain bool   // of sparsesolve
 }
 
 // subcommands returns the operations that are commands. A generalised one is its plain form with one more argument.
@@ -52,6 +53,7 @@ func operationCommand(o *op.Operation) *cobra.Command {
 	if o == op.QR {
 		parsedFlag(flags, &c.mode, "mode", "reduced", "the `mode`: reduced, complete for a square Q, or r for R alone", oneOf("reduced", "complete", "r"))
 	}
+	c.addBandedFlags(cmd)
 	if o.SidesInput() >= 0 {
 		parsedFlag(flags, &c.RHS, "rhs", "", "the `form` of B where its shape fits both: vector or matrix",
 			choice(map[string]filejob.RHS{"vector": filejob.Vector, "matrix": filejob.Matrix}))
@@ -79,7 +81,7 @@ func describe(o *op.Operation) string {
 	if o.LAPACK != "" {
 		text += " (LAPACK's " + o.LAPACK + ")"
 	}
-	text += ".\n\n" + aboutInputs
+	text += ".\n\n" + aboutInputs + aboutBanded[o]
 	if o.Accepts.Has(op.Upper) {
 		text += "Only the lower triangle of " + strings.ToUpper(o.Inputs[0].Name) + " is read, or with --upper the upper.\n"
 	}

@@ -36,6 +36,9 @@ func (c *operation) execute(cmd *cobra.Command, device *engine.Device, wanted []
 		return err
 	}
 	defer job.Close()
+	if c.explain {
+		cmd.PrintErrln("manymat:", job.Pattern)
+	}
 	bar := progress{w: cmd.ErrOrStderr(), total: job.Count(), start: start}
 	err = job.Run(ctx, device, bar.set, deliveries...)
 	if bar.close(); err != nil {

@@ -65,6 +65,13 @@ func inMemory(a *Array, c Convention) *Source {
 	return &Source{Shape: a.Shape, Convention: c, strides: a.Strides, content: &content{encoding: native(a.DType), load: load}}
 }
 
+// InMemory returns a source with NumPy's conventions, for an array that was made from the named file.
+func InMemory(name string, a *Array) *Source {
+	s := inMemory(a, NumPy)
+	s.Name = name
+	return s
+}
+
 // DType returns the type that the elements are best computed in: their own, except that booleans
 // and integers widen to f64 and half to f32.
 func (s *Source) DType() array.DType { return s.encoding.dtype() }

@@ -54,8 +54,8 @@ func (j *job) hostPiece() int {
 	return max(threadBytes/each, widestVector) * j.device.maxThreads()
 }
 
-// solveSparse copies a piece's matrices and right-hand sides to the workspace in the pattern's order, solves
-// there, and copies the solutions back.
+// solveSparse copies a piece's matrices to the workspace, as their solver stores them. If the unknowns are
+// reordered, the right-hand sides pass through it too.
 func (q *sequence) solveSparse(t *task) error {
 	p, values, b, x := t.pattern.analysis, t.views[0], t.views[1], t.views[2]
 	if values.layout.Batch == 0 {
@@ -65,15 +65,17 @@ func (q *sequence) solveSparse(t *task) error {
 	if err != nil {
 		return err
 	}
-	y, err := q.reserve(t.dtype, array.ColumnMajor(b.layout.Shape))
-	if err == nil {
-		err = q.gather(a, values, reorder.Matrix)
-	}
-	if err == nil {
-		err = q.gather(y, b, reorder.Forward)
-	}
-	if err != nil {
+	if err := q.gather(a, values, reorder.Matrix); err != nil {
 		return err
+	}
+	y := x
+	if p.Reordered {
+		if y, err = q.reserve(t.dtype, array.ColumnMajor(b.layout.Shape)); err == nil {
+			err = q.gather(y, b, reorder.Forward)
+		}
+		if b = y; err != nil {
+			return err
+		}
 	}
 
 	a.layout = array.RowMajor(array.Shape{Count: t.count, Rows: p.Slots() / p.N, Cols: p.N})
@@ -81,21 +83,21 @@ func (q *sequence) solveSparse(t *task) error {
 		a.layout.Batch = 0
 	}
 	if p.Method == reorder.Dense {
-		err = q.solveDense(a, y, t.views[statusSlot])
+		err = q.solveDense(a, b, y, t.views[statusSlot])
 	} else {
-		err = q.solve(newBanded(a, y, y, op.Band{Lower: p.Lower, Upper: p.Upper}), t.views[statusSlot])
+		err = q.solve(newBanded(a, b, y, op.Band{Lower: p.Lower, Upper: p.Upper}), t.views[statusSlot])
 	}
-	if err != nil {
+	if err != nil || !p.Reordered {
 		return err
 	}
 	return q.gather(x, y, reorder.Back)
 }
 
-func (q *sequence) solveDense(a, y, statuses Array) error {
+func (q *sequence) solveDense(a, b, x, statuses Array) error {
 	j := q.job
 	part := q.nextPart(task{
-		op: op.Solve, options: j.options, dtype: j.dtype, count: y.layout.Count, size: j.size,
-		inputs: 2, operands: 3, views: [...]Array{a, y, y, statusSlot: statuses}, device: j.device,
+		op: op.Solve, options: j.options, dtype: j.dtype, count: x.layout.Count, size: j.size,
+		inputs: 2, operands: 3, views: [...]Array{a, b, x, statusSlot: statuses}, device: j.device,
 	})
 	err := q.launch(part, part.bind(j.device))
 	for _, f := range part.failures {
@@ -137,18 +139,28 @@ func gatherOnHost(dst, src Array, table reorder.Table) {
 	})
 }
 
-func gatherAs[T float32 | float64 | complex64 | complex128](dst, src Array, table reorder.Table) {
+type number interface {
+	float32 | float64 | complex64 | complex128
+}
+
+func gatherAs[T number](dst, src Array, table reorder.Table) {
 	to, from, size := Elements[T](dst.mem.host), Elements[T](src.mem.host), dst.dtype.Size()
 	for k := range dst.layout.Count {
 		for c := range dst.layout.Cols {
 			at, origin := dst.start/size+dst.layout.Offset(k, 0, c), src.start/size+src.layout.Offset(k, 0, c)
-			for i := range dst.layout.Rows {
-				var sum T
-				for _, row := range table[table[i]:table[i+1]] {
-					sum += from[origin+int(row)*src.layout.Row]
-				}
-				to[at+i*dst.layout.Row] = sum
-			}
+			gatherColumn(to, at, dst.layout.Row, from, origin, src.layout.Row, table)
 		}
+	}
+}
+
+func gatherColumn[T number](to []T, at, toStride int, from []T, origin, fromStride int, table reorder.Table) {
+	next := table[0]
+	for _, end := range table[1:next] {
+		var sum T
+		for ; next < end; next++ {
+			sum += from[origin+int(table[next])*fromStride]
+		}
+		to[at] = sum
+		at += toStride
 	}
 }

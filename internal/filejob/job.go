@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/manymat/manymat"
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/arrayfile"
 	"github.com/manymat/manymat/internal/op"
@@ -18,6 +19,10 @@ type Request struct {
 	Options op.Options
 	// Coefficients has the numbers for the options of a product or a fit.
 	Coefficients op.Coefficients
+	Band         op.Band
+	// Values, unless empty, is the FILE or FILE:NAME that replaces the values of a sparse matrix.
+	Values    string
+	structure structure
 	// Inputs has a FILE or FILE:NAME for each of the operation's inputs.
 	Inputs []string
 	Files  arrayfile.Options
@@ -40,7 +45,9 @@ const (
 type Job struct {
 	Request
 	geometry
-	dtype array.DType
+	// Pattern is that of sparsesolve.
+	Pattern *manymat.Pattern
+	dtype   array.DType
 	// results has the outputs, then the status, then the step.
 	results []arrayfile.Header
 	opened  []*arrayfile.Source
@@ -58,8 +65,12 @@ func Open(ctx context.Context, r Request) (*Job, error) {
 	j := &Job{Request: r}
 	ctx, j.stop = context.WithCancel(ctx)
 	err := j.open(ctx)
+	sources := slices.Clone(j.opened)
+	if err == nil && r.Op == op.SparseSolve {
+		sources[0], err = j.analyze(ctx)
+	}
 	if err == nil {
-		j.geometry, err = measure(r, j.opened)
+		j.geometry, err = measure(j.Request, sources)
 	}
 	if err != nil {
 		j.Close()

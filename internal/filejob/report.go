@@ -121,7 +121,12 @@ func (j *Job) noteResiduals(ctx context.Context, p *part, codes []int32) error {
 		if status.Code(codes[i]) != status.Done {
 			return nil
 		}
-		r := verify.ResidualWith(j.Op, j.dtype, options, j.Coefficients, load(p.inputs, i), load(outputs, i))
+		var r float64
+		if in, out := load(p.inputs, i), load(outputs, i); j.Op.IsBanded() {
+			r = j.bandedResidual(j.dtype, in, out[0])
+		} else {
+			r = verify.ResidualWith(j.Op, j.dtype, options, j.Coefficients, in, out)
+		}
 		mutex.Lock()
 		defer mutex.Unlock()
 		if w := j.worst; w == nil || r > w.Residual || r == w.Residual && p.first+i < w.Matrix {

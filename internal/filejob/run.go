@@ -50,7 +50,7 @@ func (j *Job) Run(ctx context.Context, device *engine.Device, progress func(done
 			to <- p
 		}
 	}
-	call := engine.Call{Op: j.Op, Options: j.options, Coefficients: j.Coefficients, Device: device}
+	call := engine.Call{Op: j.Op, Options: j.options, Coefficients: j.Coefficients, Band: j.Band, Pattern: (*engine.Pattern)(j.Pattern), Device: device}
 	stages.Go(func() {
 		stage(read, computed, func(p *part) error {
 			// The first part chooses the device for all.

@@ -37,9 +37,11 @@ func (g geometry) item(form op.Form) arrayfile.Shape {
 		return arrayfile.Shape{}
 	case form == op.Residuals:
 		return arrayfile.Shape{g.size.Sides}
-	case form == op.Weights:
+	case form == op.Diagonal || form == op.Sides && g.vector:
+		return arrayfile.Shape{g.size.N}
+	case form == op.Weights || form == op.Entries:
 		return arrayfile.Shape{g.size.M}
-	case form == op.Pivots || form == op.RealValues || form == op.ComplexValues || form == op.Sides && g.vector:
+	case form == op.Pivots || form == op.RealValues || form == op.ComplexValues:
 		return arrayfile.Shape{min(g.size.M, g.size.N)}
 	case form == op.RightFactor && g.vector:
 		return arrayfile.Shape{g.size.N}
@@ -80,18 +82,24 @@ func measure(r Request, sources []*arrayfile.Source) (geometry, error) {
 		return measureProduct(r, sources)
 	}
 	a := sources[0]
-	if err := checkMatrices(r.Op, r.Options, a); err != nil {
+	size, axes, err := r.measureMatrices(sources)
+	if err != nil {
 		return geometry{}, err
+	}
+	size.Sides = 1
+	// fit tries one reading of the right-hand sides.
+	fit := func(vector bool) (geometry, error) {
+		return geometry{size: size, vector: vector, options: r.Options}.join(r, sources)
 	}
 	i := r.Op.SidesInput()
 	if i < 0 || r.RHS != Infer {
-		return fit(r, sources, r.RHS == Vector)
+		return fit(r.RHS == Vector)
 	}
 
 	b := sources[i]
-	vectors, vectorErr := fit(r, sources, true)
-	matrices, matrixErr := fit(r, sources, false)
-	meantAsVector := len(b.Shape) <= 1 || len(b.Shape) == len(a.Shape)-1
+	vectors, vectorErr := fit(true)
+	matrices, matrixErr := fit(false)
+	meantAsVector := len(b.Shape) <= 1 || len(b.Shape) == axes-1
 	switch line := isLine(b); {
 	case line && vectorErr == nil && (b.Convention == arrayfile.Table || matrixErr != nil):
 		return vectors, vectorErr
@@ -106,12 +114,17 @@ func measure(r Request, sources []*arrayfile.Source) (geometry, error) {
 	return matrices, matrixErr
 }
 
-// fit tries one reading of the right-hand sides.
-func fit(r Request, sources []*arrayfile.Source, vector bool) (geometry, error) {
+// measureMatrices returns the size of the matrices A, and their axes with those of the batch.
+func (r Request) measureMatrices(sources []*arrayfile.Source) (size op.Size, axes int, err error) {
+	if r.Op.IsBanded() {
+		return r.measureBanded(sources)
+	}
 	a := sources[0]
-	matrix := a.Shape[len(a.Shape)-2:]
-	g := geometry{size: op.Size{M: matrix[0], N: matrix[1], Sides: 1}, vector: vector, options: r.Options}
-	return g.join(r, sources)
+	if err := checkMatrices(r.Op, r.Options, a); err != nil {
+		return size, 0, err
+	}
+	axes = len(a.Shape)
+	return op.Size{M: a.Shape[axes-2], N: a.Shape[axes-1]}, axes, nil
 }
 
 // join checks each input's items, and broadcasts the batches.

@@ -20,7 +20,7 @@ const (
 var (
 	Tridiag = &Operation{
 		Name: "tridiag", Summary: "Solve A·X = B for tridiagonal A", LAPACK: "gtsv",
-		Inputs:  []Operand{{"dl", Rectangle}, {"d", Rectangle}, {"du", Rectangle}, inB},
+		Inputs:  []Operand{{"dl", Entries}, {"d", Diagonal}, {"du", Entries}, inB},
 		Outputs: []Operand{solution}, square: 4,
 	}
 	BandSolve = &Operation{
@@ -29,7 +29,7 @@ var (
 	}
 	SparseSolve = &Operation{
 		Name: "sparsesolve", Summary: "Solve A·X = B for sparse matrices with one pattern",
-		Inputs: []Operand{{"a", Rectangle}, inB}, Outputs: []Operand{solution},
+		Inputs: []Operand{{"a", Entries}, inB}, Outputs: []Operand{solution},
 	}
 	Banded = []*Operation{Tridiag, BandSolve, SparseSolve}
 )

@@ -71,6 +71,8 @@ const (
 	Residuals                 // 1×rhs, likewise
 	Count                     // 1×1 of int32
 	Transposed                // n×m
+	Diagonal                  // n×1
+	Entries                   // m×1: the other diagonals of a tridiagonal matrix, or the values of a sparse one
 )
 
 // DType returns the operand's element type in a call on elements of type t.
@@ -112,6 +114,10 @@ func (f Form) Dims(s Size, opts Options) (rows, cols int) {
 		return s.N, s.Sides
 	case Pivots, RealValues, ComplexValues:
 		return k, 1
+	case Diagonal:
+		return s.N, 1
+	case Entries:
+		return s.M, 1
 	case Rectangle:
 		return s.M, s.N
 	case Tall:
@@ -213,7 +219,7 @@ func (o *Operation) SidesInput() int {
 // Flops returns the real floating-point operations for one matrix, to leading order.
 func (o *Operation) Flops(t array.DType, s Size) float64 {
 	n, k := float64(min(s.M, s.N)), s.Sides
-	if o.Inputs[0].Form == Rectangle {
+	if o.Inputs[0].Form == Rectangle || o.IsBanded() {
 		k = max(s.M, s.N)
 	}
 	flops := (o.cubic*n + o.square*float64(k)) * n * n

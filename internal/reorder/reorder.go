@@ -28,7 +28,7 @@ type Table []int32
 // The tables of an Analysis.
 const (
 	Matrix  = iota // from the values to the rows of a dense matrix, or of bandsolve's ab
-	Forward        // from the user's order of unknowns to the solver's
+	Forward        // from the user's order of unknowns to the solver's, if they differ
 	Back           // the reverse
 )
 
@@ -120,6 +120,9 @@ func (a *Analysis) tabulate(entries []Entry, place []int32) {
 		}
 		return i*n + j, e.Value
 	})
+	if !a.Reordered {
+		return
+	}
 	a.Tables[Forward] = newTable(a.N, a.N, func(k int) (row, source int32) { return place[k], int32(k) })
 	a.Tables[Back] = newTable(a.N, a.N, func(k int) (row, source int32) { return int32(k), place[k] })
 }
