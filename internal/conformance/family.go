@@ -5,7 +5,6 @@ import (
 
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/op"
-	"github.com/manymat/manymat/internal/verify"
 )
 
 // family is what the suite knows of a group of operations with like inputs, costs and promises.
@@ -26,7 +25,7 @@ type family interface {
 }
 
 func familyOf(o *op.Operation) family {
-	if verify.IsSpectral(o) {
+	if o.Iterative() {
 		return spectral{}
 	}
 	if o.IsProduct() {
@@ -41,11 +40,11 @@ func familyOf(o *op.Operation) family {
 // position numbers the operations of a family. It seeds all choices, so one family's cases do not
 // depend on another's.
 func position(o *op.Operation) int {
-	relatives := slices.DeleteFunc(slices.Concat(verify.Spectral, op.All), func(other *op.Operation) bool {
+	relatives := slices.DeleteFunc(slices.Clone(op.All), func(other *op.Operation) bool {
 		return familyOf(other) != familyOf(o)
 	})
 	return slices.Index(relatives, o)
 }
 
 // reproducible reports whether every plan and device must give the same bits.
-func (p problem) reproducible() bool { return p.opts.Has(op.Reproducible) || verify.IsSpectral(p.op) }
+func (p problem) reproducible() bool { return p.opts.Has(op.Reproducible) || p.op.Iterative() }

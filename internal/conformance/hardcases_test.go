@@ -122,7 +122,7 @@ func (c hardCase) check(t *testing.T, d testDevice, p problem, samples []*sample
 			}
 		} else if e := relativeError(p, got.outputs, want[k]); !(e <= c.RTol) {
 			t.Errorf("%v, matrix %d: error %.2g, allowed %.2g", p, k, e, c.RTol)
-		} else if verify.IsSpectral(p.op) || p.op.Reflects() {
+		} else if p.op.Iterative() || p.op.Reflects() {
 			if _, err := p.judge(samples[k], got); err != nil {
 				t.Errorf("%v, matrix %d: %v", p, k, err)
 			}
@@ -152,7 +152,7 @@ func relativeError(p problem, outputs []matrix, want matrix) float64 {
 	for _, m := range outputs {
 		got = append(got, m.Data...)
 	}
-	if verify.IsSpectral(p.op) {
+	if p.op.Iterative() {
 		got = p.valuesOf(outputs)
 	}
 	if r := outputs[len(outputs)-1]; p.op == op.QR {

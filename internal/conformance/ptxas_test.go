@@ -12,7 +12,6 @@ import (
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/tile"
-	"github.com/manymat/manymat/internal/verify"
 )
 
 // gpuSpec returns the kernel that the case needs on a GPU.
@@ -67,7 +66,7 @@ func TestKernelsAssemble(t *testing.T) {
 			if testing.Short() {
 				seen[c.op.Name] = true
 			} else {
-				if verify.IsSpectral(c.op) {
+				if c.op.Iterative() {
 					seen[fmt.Sprint(c.op.Name, c.dtype.IsComplex(), plan.Rows > 1 && !c.dtype.IsComplex())] = true
 				} else {
 					seen[fmt.Sprint(c.op.Name, c.dtype)] = true

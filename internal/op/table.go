@@ -190,11 +190,13 @@ var (
 )
 
 // All lists the operations in the order of the documentation.
-var All = []*Operation{
+var All = slices.Concat([]*Operation{
 	Inv, Solve, LU, LUSolve, Det, SLogDet, Chol, CholSolve, CholInv, SPDSolve, SPDInv, TriSolve,
 	MatMul, MatMulAdd, Cov, CovInv, QR, QRR, LstSq, WLstSq, PInv,
-	Eigh, EigValsH, GenEigh, GenEigValsH, Eig, EigVals, Schur, SVD, SVDVals,
-}
+}, Spectral)
+
+// Spectral lists the operations that find eigenvalues or singular values.
+var Spectral = []*Operation{Eigh, EigValsH, GenEigh, GenEigValsH, Eig, EigVals, Schur, SVD, SVDVals}
 
 // Lookup returns the operation with the given name, or nil.
 func Lookup(name string) *Operation {
@@ -207,9 +209,7 @@ func Lookup(name string) *Operation {
 }
 
 // Iterative reports whether the operation iterates until it converges, so that its time depends on the data.
-func (o *Operation) Iterative() bool {
-	return o.Hermitian || slices.Contains([]*Operation{Eig, EigVals, Schur, SVD, SVDVals}, o)
-}
+func (o *Operation) Iterative() bool { return slices.Contains(Spectral, o) }
 
 // PublicName returns the name that users know: a generalised operation goes by that of its plain form, and
 // R alone is a mode of qr.

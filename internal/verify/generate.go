@@ -121,7 +121,7 @@ func (g *Generator) Unimodular(n int) Matrix {
 }
 
 // Inputs returns ordinary inputs for one matrix of a call. Those of an elimination are well conditioned,
-// and pivoting has work to do on them. A Spectral operation gets normal elements.
+// and pivoting has work to do on them. A spectral operation gets normal elements.
 func (g *Generator) Inputs(o *op.Operation, opts op.Options, size op.Size) []Matrix {
 	const cond = 10
 	var inputs []Matrix

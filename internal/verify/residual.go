@@ -25,7 +25,7 @@ const Threshold = 30
 //	determinants  relative error / (n·κ·ε)
 //	rcond         absolute error / (n·ε)
 //
-// spectralRatio has those of the Spectral operations. Each allows for the coarser rounding of subnormal outputs.
+// spectralRatio has those of the spectral operations. Each allows for the coarser rounding of subnormal outputs.
 func Residual(o *op.Operation, t array.DType, opts op.Options, inputs, outputs []Matrix) float64 {
 	if o.IsProduct() || o.Reflects() {
 		return ResidualWith(o, t, opts, op.Coefficients{}, inputs, outputs)
@@ -43,7 +43,7 @@ func Residual(o *op.Operation, t array.DType, opts op.Options, inputs, outputs [
 		}
 	}
 	ratio := eliminationRatio
-	if IsSpectral(o) {
+	if o.Iterative() {
 		ratio = spectralRatio
 	}
 	r := ratio(o, t, opts, inputs, outputs)

@@ -9,14 +9,6 @@ import (
 	"github.com/manymat/manymat/internal/op"
 )
 
-// Spectral lists the operations that find eigenvalues or singular values. The others eliminate.
-var Spectral = []*op.Operation{
-	op.Eigh, op.EigValsH, op.GenEigh, op.GenEigValsH, op.Eig, op.EigVals, op.Schur, op.SVD, op.SVDVals,
-}
-
-// IsSpectral reports whether Spectral lists the operation.
-func IsSpectral(o *op.Operation) bool { return slices.Contains(Spectral, o) }
-
 // spectralRatio is Residual for finite operands, with the inputs as read. With ulp = 2·ε, as in LAPACK's
 // drivers for these operations, it is the worst of those that apply:
 //

@@ -114,7 +114,7 @@ func solve(o *op.Operation, t array.DType, in ...Matrix) solved {
 
 // eachSolved visits ordinary problems of every spectral operation and type.
 func eachSolved(visit func(solved)) {
-	for _, o := range Spectral {
+	for _, o := range op.Spectral {
 		sizes := []op.Size{{M: 1, N: 1}, {M: 2, N: 2}, {M: 7, N: 7}, {M: 20, N: 20}}
 		if o.Inputs[0].Form == op.Rectangle {
 			sizes = append(sizes, op.Size{M: 9, N: 4}, op.Size{M: 3, N: 8}, op.Size{M: 1, N: 5}, op.Size{M: 5, N: 1})
@@ -200,7 +200,7 @@ func TestSpectralResidualAcceptsHardProblems(t *testing.T) {
 		shift.Set(i, i+1, 1)
 	}
 	matrices := []Matrix{New(n, n), Identity(n), Hilbert(n), g.Permutation(n), shift, q.Mul(shift).Mul(q.Adjoint())}
-	for _, o := range Spectral {
+	for _, o := range op.Spectral {
 		for i, a := range matrices {
 			in := []Matrix{AsRead(o, op.Upper, a), g.Definite(n, 1e10)}[:len(o.Inputs)]
 			for _, dtype := range []array.DType{array.F64, array.C128} {

@@ -64,7 +64,7 @@ func answer(o *op.Operation, t array.DType, opts op.Options, in []Matrix) []Matr
 }
 
 func TestResidualTellsRightFromWrong(t *testing.T) {
-	for _, o := range slices.DeleteFunc(slices.Clone(op.All), func(o *op.Operation) bool { return IsSpectral(o) || o.IsProduct() || o.Reflects() }) {
+	for _, o := range slices.DeleteFunc(slices.Clone(op.All), func(o *op.Operation) bool { return o.Iterative() || o.IsProduct() || o.Reflects() }) {
 		for _, dtype := range array.Floats {
 			for opts := range op.Reproducible {
 				if !o.Accepts.Has(opts) {

@@ -20,7 +20,6 @@ import (
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
-	"github.com/manymat/manymat/internal/verify"
 )
 
 func main() {
@@ -48,7 +47,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	d, errDevice := engine.Open(*device)
 	t, errType := array.ParseFloat(*dtype)
-	at := slices.IndexFunc(verify.Spectral, func(o *op.Operation) bool { return o.Name == *name })
+	at := slices.IndexFunc(op.Spectral, func(o *op.Operation) bool { return o.Name == *name })
 	switch err := errors.Join(errDevice, errType); {
 	case err != nil:
 		return err
@@ -65,7 +64,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	case *mib == 0:
 		*mib = 64
 	}
-	e := &endurance{device: d, op: verify.Spectral[at], dtype: t, n: *n, sample: *sample, out: log.New(out, "", 0)}
+	e := &endurance{device: d, op: op.Spectral[at], dtype: t, n: *n, sample: *sample, out: log.New(out, "", 0)}
 	batch, start := max(1, *mib<<20/(e.n*e.n*t.Size())), time.Now()
 	var err error
 	if *ternary {
