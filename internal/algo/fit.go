@@ -37,9 +37,8 @@ func (p Fit) solveTall(k *tile.Kernel) Solution {
 	_, sides := p.B.Dims()
 	reduced := newStack(k, n, n+sides, p.Long)
 	top, residuals, u := reduced.top(), k.NewSlice(k.DType.Real(), sides), p.newUnits(k)
-	squares, turn, turns := k.NewVariable(k.Real(0)), k.NewIntVariable(k.Int(0)), k.NewIntVariable(k.Int(1))
-	k.While(func() tile.Mask { return turn.Get().Less(turns.Get()) }, func() {
-		first := turn.Get().Equals(k.Int(0))
+	squares := k.NewVariable(k.Real(0))
+	k.Retry(func(first tile.Mask) (again tile.Mask) {
 		reduced.reset(u.ridgeRoot())
 		assign(k, residuals, tile.Below(sides), constant(k.Real(0)))
 		k.EachRows(p.A, func(rows tile.Rows) {
@@ -57,12 +56,9 @@ func (p Fit) solveTall(k *tile.Kernel) Solution {
 		alarm := k.Fold(tile.Below(sides), unusual(k, squares.Get()), func(j tile.Index, alarm tile.Scalar) tile.Scalar {
 			return alarm.Add(unusual(k, columns.At(j.Plus(n)).Add(residuals.At(j))))
 		})
-		again := first.And(alarm.Positive())
-		k.Seldom(again, func() {
-			u.survey(again)
-			turns.Set(again.PickInt(k.Int(2), turns.Get()))
-		})
-		turn.Set(turn.Get().Plus(1))
+		again = first.And(alarm.Positive())
+		k.Seldom(again, func() { u.survey(again) })
+		return again
 	})
 
 	x := top.Part(0, n, n, sides)

@@ -51,8 +51,11 @@ func (b *Builder) For(from, to Value, step int, body func(i Value)) {
 }
 
 // While runs body for as long as cond holds in any lane of the scope.
-func (b *Builder) While(s Scope, cond func() Value, body func()) {
-	b.region(Instr{Op: Loop}, func() {
+func (b *Builder) While(s Scope, cond func() Value, body func()) { b.WhileUsually(0, s, cond, body) }
+
+// WhileUsually is While for a loop whose number of turns can be foreseen.
+func (b *Builder) WhileUsually(turns int, s Scope, cond func() Value, body func()) {
+	b.region(Instr{Op: Loop, Imm: int64(turns)}, func() {
 		b.emit(Instr{Op: While, Scope: s, Args: [3]Value{cond()}})
 		body()
 	})

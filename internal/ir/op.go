@@ -63,7 +63,7 @@ const (
 
 	If    // runs the region if the mask a holds in any lane of the Scope; Imm is 1 if that is rare
 	For   // runs the region for uniform Dst = a, a+Imm, ... while Dst < b (Dst > b if Imm < 0)
-	Loop  // repeats the region until its While leaves
+	Loop  // repeats the region until its While leaves; Imm, unless 0, is how many turns are usual
 	While // leaves the Loop directly around it unless the mask a holds in some lane of the Scope
 	End
 )

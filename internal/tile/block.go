@@ -1,5 +1,7 @@
 package tile
 
+import "github.com/manymat/manymat/internal/ir"
+
 // Block is a matrix for algorithms that subtract a multiple of one column from each of the others, as
 // reflections do. It lives in the registers of a grid (block_grid.go) if the plan is Tiled or has no Memory,
 // and otherwise in an Array (block_array.go). It is used outside ForAll, Pass and Alone, but the functions
@@ -113,6 +115,17 @@ func (b Block) EachStepBack(n int, body func(j Index)) { b.steps(n, -1, true, bo
 // Part returns a view of some rows and columns, from the given ones on.
 func (a Array) Part(top, left, rows, cols int) Array {
 	return a.view(rows, cols, func(i, j Index) (Index, Index) { return i.Plus(top), j.Plus(left) })
+}
+
+// Retry runs body, and once more if it asks for that, as it seldom does, for this matrix or one beside it. So a
+// second turn must leave the results of a matrix that did not ask as they were.
+func (k *Kernel) Retry(body func(first Mask) (again Mask)) {
+	first, wanted := k.b.NewVar(k.b.Bool(true)), k.b.NewVar(k.b.Bool(true))
+	k.b.WhileUsually(1, k.team(), func() ir.Value { return k.b.Get(wanted) }, k.region(func() {
+		isFirst := Mask{k, k.b.Get(first)}
+		k.b.Set(wanted, body(isFirst).And(isFirst).v)
+		k.b.Set(first, k.b.Bool(false))
+	}))
 }
 
 // Seldom is IfRarely for long work on arrays. That then costs the common path no shared memory, since the arrays

@@ -123,7 +123,7 @@ func (l *lowerer) instruction(i int) {
 		l.regs[in.Dst] = l.openCounted(l.scalar(in.Args[0]), l.scalar(in.Args[1]), int(in.Imm), false)
 		l.scopes[l.depth].turns = l.turns(in)
 	case ir.Loop:
-		l.openRegion(&region{again: always}, nil, nil)
+		l.openRegion(&region{again: always, turns: float64(in.Imm)}, nil, nil)
 	case ir.While:
 		l.testLanes(l.vector(in.Args[0]))
 		l.emit(inst{op: exit, imm: l.scopes[l.depth].number})

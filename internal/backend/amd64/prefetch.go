@@ -59,7 +59,7 @@ func (f *function) work(start, end int) float64 {
 func (p *prefetcher) isWorthEntering(r *region) bool {
 	const longBurst = 8 * lineBytes
 	turn := p.rate * p.work(r.start+1, r.end)
-	return r.turns > 1 && (turn >= lineBytes || turn >= lineBytes/4 && turn*r.turns > longBurst)
+	return r.turns >= 1 && (turn >= lineBytes || turn >= lineBytes/4 && turn*r.turns > longBurst)
 }
 
 // spread copies the code between two positions of one region, adding its share of prefetches.
