@@ -13,6 +13,8 @@
 // up to [MaxOrder], any strides, and elements of type float32, float64, complex64 or complex128, which are
 // never converted. An input with one matrix is broadcast against the others. Vectors are n×1 matrices.
 //
+// [Tridiag], [BandSolve] and [SparseSolve] take narrow systems of any order.
+//
 // Outputs are new row-major batches, on the GPU if an input is there, unless [Into] provides them.
 //
 // # Flagged matrices

@@ -37,7 +37,7 @@ func merged[T Scalar](m Matrix[T], transposed bool) (line, index []int, sums []T
 		entries = append(entries, entry{p.Row, p.Col, k})
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(a.line-b.line, a.index-b.index, a.k-b.k) })
-	values := m.values()
+	values := m.Data()
 	for _, e := range entries {
 		if last := len(sums) - 1; last >= 0 && line[last] == e.line && index[last] == e.index {
 			sums[last] += values[e.k]
@@ -110,7 +110,7 @@ func ToDIA[T Scalar](m Matrix[T]) (DIA[T], error) {
 	if d.Values, err = zeros[T](len(d.Offsets), d.Cols); err != nil {
 		return DIA[T]{}, fmt.Errorf("the matrix has entries on %d diagonals of length %d: %w", len(d.Offsets), d.Cols, err)
 	}
-	values := m.values()
+	values := m.Data()
 	for k, p := range m.Positions() {
 		d.Values[number[p.Col-p.Row]*d.Cols+p.Col] += values[k]
 	}

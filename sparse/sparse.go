@@ -32,7 +32,8 @@ type Structure interface {
 // Matrix is a [COO], a [CSR], a [CSC] or a [DIA], or a pointer to one.
 type Matrix[T Scalar] interface {
 	Structure
-	values() []T
+	// Data returns Values.
+	Data() []T
 }
 
 // COO is the coordinate format: Values[k] lies in row Row[k] and column Col[k].
@@ -76,10 +77,17 @@ func (m CSC[T]) Dims() (rows, cols, values int) { return m.Rows, m.Cols, len(m.V
 // Dims implements [Structure].
 func (m DIA[T]) Dims() (rows, cols, values int) { return m.Rows, m.Cols, len(m.Values) }
 
-func (m COO[T]) values() []T { return m.Values }
-func (m CSR[T]) values() []T { return m.Values }
-func (m CSC[T]) values() []T { return m.Values }
-func (m DIA[T]) values() []T { return m.Values }
+// Data implements [Matrix].
+func (m COO[T]) Data() []T { return m.Values }
+
+// Data implements [Matrix].
+func (m CSR[T]) Data() []T { return m.Values }
+
+// Data implements [Matrix].
+func (m CSC[T]) Data() []T { return m.Values }
+
+// Data implements [Matrix].
+func (m DIA[T]) Data() []T { return m.Values }
 
 // Positions implements [Structure].
 func (m COO[T]) Positions() iter.Seq2[int, Position] {
@@ -213,7 +221,7 @@ func MulVec[T Scalar](a Matrix[T], x []T) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	values := a.values()
+	values := a.Data()
 	for k, p := range a.Positions() {
 		y[p.Row] += values[k] * x[p.Col]
 	}

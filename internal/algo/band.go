@@ -49,15 +49,21 @@ func (b Band) Scratch(t tile.Target, p tile.Pace, sides, length int) int {
 	if t.IsGPU() && !p.Unroll {
 		return front + (b.Width+1)*sides + (b.Carried+length)*row
 	}
+	if p.Segment == tile.MaxLength {
+		return (length + p.Run) * row
+	}
 	return (length - 1) / p.Segment * front
 }
 
-// eachRow calls body for the rows of the run at t.
-func (s BandSystem) eachRow(w *tile.Walk, t tile.Int, check bool, body func(r int, row bandRow)) {
+// eachRow calls body for the rows of the run at t. The final pass over them checks that they are finite.
+func (s BandSystem) eachRow(w *tile.Walk, t tile.Int, final bool, body func(r int, row bandRow)) {
 	k, tracks := w.Kernel(), slices.Clone(s.Sides)
 	load := func(tracks ...tile.Track) [][]tile.Scalar {
+		for i := range tracks {
+			tracks[i].Final = final
+		}
 		runs := w.Load(t, tracks...)
-		if check && !s.Derived {
+		if final && !s.Derived {
 			for _, run := range runs {
 				k.CheckInputNumber(taintOf(k, run))
 			}
@@ -119,14 +125,12 @@ func (s BandSystem) solve(w *tile.Walk, before, after func(i, side int) tile.Sca
 	}
 
 	f.start(before)
-	if w.Segment < tile.MaxLength {
-		w.EachSegmentButLast(func(g tile.Segment) {
-			f.eachCell(func(j, i, number tile.Int) { saved.Set(g.Number(), number, f.cells.At(j, i)) })
-			g.EachRun(func(t, _ tile.Int) {
-				s.eachRow(w, t, false, func(_ int, row bandRow) { f.advance(row, discard) })
-			})
+	w.EachSegmentButLast(func(g tile.Segment) {
+		f.eachCell(func(j, i, number tile.Int) { saved.Set(g.Number(), number, f.cells.At(j, i)) })
+		g.EachRun(func(t, _ tile.Int) {
+			s.eachRow(w, t, false, func(_ int, row bandRow) { f.advance(row, discard) })
 		})
-	}
+	})
 	w.EachSegmentBack(func(g tile.Segment) {
 		k.If(g.IsLast().Not(), func() {
 			f.eachCell(func(j, i, number tile.Int) { f.cells.Set(j, i, saved.At(g.Number(), number)) })
@@ -201,6 +205,7 @@ func (b substitution) run(factors tile.Table, t, within tile.Int) {
 		}
 	}
 	for i, out := range b.Outputs {
+		out.Final = true
 		out.Store(t, runs[i])
 	}
 }

@@ -35,7 +35,7 @@ func bandShapes(o *op.Operation) (shapes []bandCase) {
 	}
 	switch o {
 	case op.Tridiag:
-		for _, s := range []struct{ n, sides int }{{1, 1}, {2, 3}, {3, 1}, {33, 6}, {64, 1}, {7, 70}, {515, 1}, {1025, 2}, {2200, 1}, {1030, 5}, {70001, 1}} {
+		for _, s := range []struct{ n, sides int }{{1, 1}, {2, 3}, {3, 1}, {33, 6}, {64, 1}, {7, 70}, {515, 1}, {1025, 2}, {2200, 1}, {1030, 5}, {33001, 1}} {
 			alone := s.sides == 70 || s.n == 1030 || s.n > 5000
 			add(1, 1, s.n, s.sides, alone, false)
 			add(1, 1, s.n, s.sides, alone, true)
@@ -43,7 +43,7 @@ func bandShapes(o *op.Operation) (shapes []bandCase) {
 	case op.BandSolve:
 		for _, s := range [][4]int{
 			{0, 0, 5, 1}, {1, 1, 1, 1}, {1, 1, 40, 2}, {0, 3, 9, 1}, {2, 0, 21, 5}, {2, 2, 50, 1}, {3, 5, 2, 1}, {4, 1, 70, 3},
-			{7, 7, 45, 2}, {0, 32, 40, 1}, {32, 3, 35, 1}, {32, 32, 70, 1}, {3, 3, 9000, 1}, {9, 9, 9000, 1},
+			{7, 7, 45, 2}, {0, 32, 40, 1}, {32, 3, 35, 1}, {32, 32, 70, 1}, {2, 2, 17000, 1}, {9, 9, 4200, 1},
 		} {
 			add(s[0], s[1], s[2], s[3], false, false)
 		}

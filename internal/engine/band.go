@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/status"
 	"github.com/manymat/manymat/internal/tile"
@@ -148,10 +149,11 @@ func (q *sequence) whole(s *systems) error {
 const (
 	// longLength is the order above which a CPU cuts systems into parts, and every device if it must be reproducible.
 	longLength = 1 << 15
-	// A GPU cuts systems that give a subgroup its parts, unless there are enough to hide the latency of whole ones.
-	leastPartedOnGPU, mostPartedPerMultiprocessor = 1 << 10, 24
-	// partingCost is how many times the work of elimination it takes to solve in parts.
-	partingCost = 3
+	// partingCost is how many times as long a CPU's lane takes for a row of a part as for a row of a whole system.
+	partingCost = 8
+	// In the time that a GPU's lane takes for one row of a whole system, a multiprocessor does partedRows rows of
+	// parts. All their launches take as long as partingLatency rows.
+	partedRows, partingLatency = 52, 256
 
 	// The rows of a part, which are whole runs of every kernel. On a CPU the parts in a vector must not be a
 	// power of two apart, or they would share a set of the cache.
@@ -168,7 +170,8 @@ func (q *sequence) isWorthParting(s *systems, count int) bool {
 	case j.options.Has(op.Reproducible):
 		return n > longLength
 	case d.IsGPU():
-		return n >= leastPartedOnGPU && count < mostPartedPerMultiprocessor*d.gpu.Multiprocessors
+		const blockRows = partRows * ir.SubgroupSize
+		return n > partingLatency+count*ceilDiv(n, blockRows)*blockRows/(partedRows*d.gpu.Multiprocessors)
 	default:
 		return n > longLength && partingCost*count < d.maxThreads()*d.backend.VectorBytes()/j.dtype.Real().Size()
 	}

@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"sync"
+
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/tile"
@@ -76,10 +79,16 @@ func (s *systems) itemStride(a *Array, rows int) int {
 	return a.layout.Batch
 }
 
+// narrowCPU takes the systems that fit half a vector. Each row waits for a division, and narrower ones are quicker.
+var narrowCPU = sync.OnceValue(func() *Device { return NewCPU(cpu.AVX2, 1) })
+
 func (s *systems) bindOnCPU(part *job, spec *op.Spec, rows int) {
-	spec.Long = rows > op.ShortLength
+	spec.Long, spec.Band.Lone = rows > op.ShortLength, part.count == 1 && !s.Stage.HasParts()
 	if s.Stage.HasParts() {
 		part.count = int(part.args.Params[tile.PartsParam])
+	}
+	if part.device.backend == cpu.AVX512 && part.count*part.dtype.Real().Size() <= cpu.AVX2.VectorBytes() {
+		part.device = narrowCPU()
 	}
 	for i := range part.operands {
 		a := &part.views[i]

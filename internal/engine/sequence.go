@@ -66,7 +66,7 @@ func (q *sequence) nextPart(t task) *job {
 // launch runs or enqueues a kernel on the operands of part, whose arguments are bound. On a CPU it leaves
 // flagged items in part.failures.
 func (q *sequence) launch(part *job, spec op.Spec) error {
-	d := q.job.device
+	d := part.device
 	k, err := d.kernel(q.ctx, spec, nil)
 	switch {
 	case err != nil:

@@ -86,19 +86,14 @@ func measure(r Request, sources []*arrayfile.Source) (geometry, error) {
 	if err != nil {
 		return geometry{}, err
 	}
-	size.Sides = 1
-	// fit tries one reading of the right-hand sides.
-	fit := func(vector bool) (geometry, error) {
-		return geometry{size: size, vector: vector, options: r.Options}.join(r, sources)
-	}
 	i := r.Op.SidesInput()
 	if i < 0 || r.RHS != Infer {
-		return fit(r.RHS == Vector)
+		return fit(r, sources, size, r.RHS == Vector)
 	}
 
 	b := sources[i]
-	vectors, vectorErr := fit(true)
-	matrices, matrixErr := fit(false)
+	vectors, vectorErr := fit(r, sources, size, true)
+	matrices, matrixErr := fit(r, sources, size, false)
 	meantAsVector := len(b.Shape) <= 1 || len(b.Shape) == axes-1
 	switch line := isLine(b); {
 	case line && vectorErr == nil && (b.Convention == arrayfile.Table || matrixErr != nil):
@@ -112,6 +107,12 @@ func measure(r Request, sources []*arrayfile.Source) (geometry, error) {
 		return geometry{}, fmt.Errorf("%w; if it holds vectors, add --rhs vector", matrixErr)
 	}
 	return matrices, matrixErr
+}
+
+// fit tries one reading of the right-hand sides.
+func fit(r Request, sources []*arrayfile.Source, size op.Size, vector bool) (geometry, error) {
+	size.Sides = 1
+	return geometry{size: size, vector: vector, options: r.Options}.join(r, sources)
 }
 
 // measureMatrices returns the size of the matrices A, and their axes with those of the batch.

@@ -137,6 +137,8 @@ type Access struct {
 	Elem Type
 	// Aligned promises that the address is a multiple of the size of the whole run, which is 8 or 16 bytes.
 	Aligned bool
+	// Final hints that global memory will not be read again soon, so that caches may drop it first.
+	Final bool
 	// Mask, unless None, picks the lanes that touch memory. The others load zero.
 	Mask   Value
 	Values []Value

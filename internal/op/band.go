@@ -66,6 +66,8 @@ type BandKernel struct {
 	Stage     Stage
 	Condensed bool // the matrix is an algo.CondensedRing
 	Shared    bool // as in tile.Pace
+	// Lone is as in tile.Pace. A long and narrow system then keeps all its factors, which fill no other lanes.
+	Lone bool
 }
 
 // The operands of a BandKernel. Each has a row for each unknown, so ab is transposed. A tridiagonal matrix is
@@ -102,25 +104,27 @@ func (s Spec) band() algo.Band {
 
 func powerOfTwoIn(x int) int { return 1 << (bits.Len(uint(max(x, 1))) - 1) }
 
-// pace chooses how the kernel walks. A GPU keeps the factors of one run, in registers, and a CPU as many as
-// its caches hold.
+// pace chooses how the kernel walks. A GPU keeps the factors of one run in registers or of two in shared
+// memory, and a CPU as many as its caches hold.
 func (s Spec) pace(t tile.Target) tile.Pace {
 	const frontWords, runWords, cacheBytes = 96, 128, 4 << 20
 	b := s.band()
 	columns := b.Width + 1 + s.Sides
 	rowWords := columns * s.DType.Size() / 4
 	p := tile.Pace{
-		Run: 1, Unroll: (b.Carried+1)*rowWords <= frontWords, Shared: s.Band.Shared,
+		Run: 1, Unroll: (b.Carried+1)*rowWords <= frontWords, Shared: s.Band.Shared, Lone: s.Band.Lone,
 		Parts: s.Band.Stage.HasParts(),
 	}
 	switch {
 	case !t.IsGPU():
 		if p.Unroll {
-			p.Run, p.Prefetch = 4, !s.Long
+			p.Run, p.Prefetch = max(4, 32/s.DType.Size()), !s.Long && !p.Lone
 		}
 		p.Segment = powerOfTwoIn(cacheBytes / (columns * t.VectorBytes * s.DType.Size() / s.DType.Real().Size()))
 		if !s.Long {
 			p.Segment = min(p.Segment, ShortLength)
+		} else if s.Band.Lone && p.Unroll {
+			p.Segment = tile.MaxLength
 		}
 	case !p.Unroll:
 		p.Segment = tile.MaxLength
@@ -129,7 +133,9 @@ func (s Spec) pace(t tile.Target) tile.Pace {
 		p.Segment = p.Run
 	default:
 		p.Run = min(powerOfTwoIn(runWords/rowWords), ir.SubgroupSize)
-		p.Segment = p.Run
+		if p.Segment = p.Run; s.Storage[BandB].Packing != tile.Lines {
+			p.Segment *= 2 // Registers are short there, and staging leaves the shared memory free.
+		}
 	}
 	return p
 }

@@ -17,6 +17,7 @@ type place struct {
 	where Mask
 	// aligned promises that the address, less its Const, is a multiple of vectorBytes.
 	aligned bool
+	final   bool  // as in ir.Access
 	cell    *cell // see local.go
 }
 
@@ -123,7 +124,7 @@ func (k *Kernel) longestRun(t array.DType, p place) int {
 }
 
 func (k *Kernel) access(t array.DType, p place, length int) ir.Access {
-	m := ir.Access{Address: p.Address, Elem: k.real, Mask: p.where.v}
+	m := ir.Access{Address: p.Address, Elem: k.real, Mask: p.where.v, Final: p.final}
 	if t == array.I32 {
 		m.Elem = ir.I32
 	}

@@ -54,6 +54,8 @@ type Pace struct {
 	Parts bool
 	// Prefetch has a CPU ask for the next block's rows, which its own prefetchers miss if items are short.
 	Prefetch bool
+	// Lone says that a CPU has just one item.
+	Lone bool
 	// Shared says that several items work for one system, so that none of them can judge it.
 	Shared bool
 }
@@ -97,6 +99,14 @@ func (w *Walk) item() Int {
 		return w.k.IntOf(w.k.lane)
 	}
 	return Int{w.k, w.k.ownItem()}
+}
+
+// address returns the Item of a CPU's address.
+func (w *Walk) address(item Int) ir.Value {
+	if w.Lone {
+		return ir.None
+	}
+	return item.v
 }
 
 // exists reports whether an item of the block may touch memory. A CPU's spare lanes repeat the last item.
@@ -160,16 +170,25 @@ type Segment struct {
 }
 
 func (w *Walk) lastSegment() Int {
+	if w.Segment == MaxLength {
+		return w.k.Int(0)
+	}
 	return w.Param(PartLengthParam).Plus(-1).with(ir.And, int64(-w.Segment))
 }
 
 // EachSegmentButLast calls body for the segments in order.
 func (w *Walk) EachSegmentButLast(body func(Segment)) {
-	w.loop(w.k.Int(0), w.lastSegment(), w.Segment, func(start Int) { body(Segment{w, start}) })
+	if w.Segment < MaxLength {
+		w.loop(w.k.Int(0), w.lastSegment(), w.Segment, func(start Int) { body(Segment{w, start}) })
+	}
 }
 
 // EachSegmentBack calls body for the segments from the last to the first.
 func (w *Walk) EachSegmentBack(body func(Segment)) {
+	if w.Segment == MaxLength {
+		body(Segment{w, w.k.Int(0)})
+		return
+	}
 	w.loop(w.lastSegment(), w.k.Int(-1), -w.Segment, func(start Int) { body(Segment{w, start}) })
 }
 

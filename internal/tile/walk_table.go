@@ -32,6 +32,9 @@ func (w *Walk) NewSegmentTable(cols int) Table {
 	case MaxLength:
 		return w.NewLongTable(cols)
 	}
+	if k := w.k; k.Target.IsGPU() {
+		return Table{w: w, cols: cols, space: ir.Shared, start: k.buffer("segment", 0, k.DType, w.Segment*cols*k.lanes).off}
+	}
 	return w.inMemory(w.Segment, cols)
 }
 
@@ -65,10 +68,13 @@ func (t Table) place(i, j Int) place {
 	p := place{Address: ir.Address{Space: t.space, Offset: t.number(i, j).v}, where: w.exists(w.item())}
 	switch {
 	case t.space == ir.Private:
+	case t.space == ir.Shared:
+		number := i.with(ir.Mul, int64(t.cols*k.lanes))
+		p.Index, p.Offset, p.Const, p.where = w.item().v, number.v, t.start+j.Constant()*k.lanes, k.Bool(true)
 	case k.Target.IsGPU(): // The items of a block are interleaved.
 		p.Buffer, p.Index, p.Offset = ScratchBuffer, w.item().v, t.number(i, j).do(ir.Mul, w.live).v
 	default:
-		p.Buffer, p.Item = ScratchBuffer, w.item().v
+		p.Buffer, p.Item = ScratchBuffer, w.address(w.item())
 	}
 	return p
 }

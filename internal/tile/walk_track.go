@@ -16,6 +16,8 @@ type Track struct {
 	// Only the system's rows From ≤ t < To are in memory. The others read as Fill.
 	From, To Int
 	Fill     Scalar
+	// Final says that the rows will not be read again.
+	Final bool
 }
 
 // MaxAdjacentStride bounds the stride between the items of a track whose rows count as adjacent.
@@ -24,13 +26,13 @@ const MaxAdjacentStride = 1 << 24
 // Column returns a track that has all the system's rows.
 func (w *Walk) Column(operand int, adjacent bool, column Int) Track {
 	k := w.k
-	return Track{w, operand, adjacent, column, k.Int(0), k.Int(0), w.Param(LengthParam), k.Real(0)}
+	return Track{w, operand, adjacent, column, k.Int(0), k.Int(0), w.Param(LengthParam), k.Real(0), false}
 }
 
 // place returns where row t+r of an item of the block lies.
 func (l Track) place(item, t Int, r int, where Mask) place {
 	w, k := l.w, l.w.k
-	p, columnParam := place{Address: ir.Address{Buffer: l.operand}, where: where}, 2*l.operand+1
+	p, columnParam := place{Address: ir.Address{Buffer: l.operand}, where: where, final: l.Final}, 2*l.operand+1
 	if l.operand == LinkOperand {
 		p.Buffer, columnParam = LinkBuffer, LinkColumnParam
 	}
@@ -42,17 +44,24 @@ func (l Track) place(item, t Int, r int, where Mask) place {
 	}
 	offset := l.column.as(ir.I64).do(ir.Mul, k.param(columnParam))
 	if !k.Target.IsGPU() {
-		p.Item, p.Offset = item.v, offset.Add(rows).v
+		p.Item, p.Offset = w.address(item), offset.Add(rows).v
 		return p
 	}
 	stride := k.param(ItemStrideParam + l.operand)
 	offset = offset.Add(w.system.do(ir.Mul, k.param(SystemStrideParam+l.operand))).Add(w.firstItem.do(ir.Mul, stride))
-	p.Index = stride.do(ir.Mul, item).Add(offset).Add(rows).v
+	if p.Index = stride.do(ir.Mul, item).Add(offset).v; k.b.Uniform(rows.v) {
+		p.Offset = rows.v
+	} else {
+		p.Index = Int{k, p.Index}.Add(rows).v
+	}
 	return p
 }
 
 func (l Track) has(item, t Int) Mask {
 	row := l.w.row(item, t)
+	if l.w.k.isZero(l.From.v) {
+		return row.Less(l.To)
+	}
 	return row.Less(l.From).Not().And(row.Less(l.To))
 }
 
@@ -65,7 +74,9 @@ func (l Track) ownRun(t Int, whole bool) []place {
 		if !whole {
 			where = where.And(l.has(w.item(), t.Plus(r)))
 		}
-		places[r] = l.place(w.item(), t, r, where)
+		if places[r] = l.place(w.item(), t, r, where); r > 0 && !l.adjacent { // a sum is cheaper than a product
+			places[r].Offset = w.k.param(2 * l.operand).Add(Int{w.k, places[r-1].Offset}).v
+		}
 	}
 	return places
 }
@@ -73,12 +84,12 @@ func (l Track) ownRun(t Int, whole bool) []place {
 // isStaged reports whether runs pass through shared memory, so that neighbouring lanes touch neighbouring rows.
 func (l Track) isStaged() bool { return l.w.k.Target.IsGPU() && l.adjacent && l.w.Run > 1 }
 
-// stage returns a lane's share of the block's runs at t, in global memory and in buffer number i of shared
-// memory, and where its own run lies in that buffer.
-func (l Track) stage(t Int, i int) (global, shared, own []place) {
+// stage returns a lane's share of the block's runs at t, in global and in shared memory, and where its own run
+// lies in the latter.
+func (l Track) stage(t Int) (global, shared, own []place) {
 	w, k := l.w, l.w.k
 	pitch, together := w.Run+1, k.lanes/w.Run
-	buffer := k.buffer("run", i, k.DType, k.lanes*pitch)
+	buffer := k.buffer("run", 0, k.DType, k.lanes*pitch)
 	item, r := k.divide(k.lane, w.Run), k.modulo(k.lane, w.Run)
 	t = t.Add(k.IntOf(r))
 	at := l.place(k.IntOf(item), t, 0, k.Bool(true))
@@ -114,12 +125,14 @@ func (w *Walk) Load(t Int, tracks ...Track) [][]Scalar {
 	for i, l := range tracks {
 		global := l.ownRun(t, false)
 		if l.isStaged() {
-			global, shared[i], own[i] = l.stage(t, i)
+			global, shared[i], own[i] = l.stage(t)
 		}
 		runs[i] = k.load(k.DType, global)
 	}
-	w.transpose(runs, shared, own)
 	for i, l := range tracks {
+		if l.isStaged() {
+			runs[i] = w.transpose(runs[i], shared[i], own[i])
+		}
 		for r := 0; r < w.Run && !l.Fill.IsZero(); r++ {
 			runs[i][r] = l.has(w.item(), t.Plus(r)).Pick(runs[i][r], l.Fill)
 		}
@@ -127,44 +140,29 @@ func (w *Walk) Load(t Int, tracks ...Track) [][]Scalar {
 	return runs
 }
 
-// transpose passes the runs that have places through shared memory.
-func (w *Walk) transpose(runs [][]Scalar, to, from [][]place) {
+// transpose passes elements through shared memory.
+func (w *Walk) transpose(xs []Scalar, to, from []place) []Scalar {
 	k := w.k
-	var staged []int
-	for i := range runs {
-		if to[i] != nil {
-			staged = append(staged, i)
-		}
-	}
-	if staged == nil {
-		return
-	}
 	k.b.Barrier(ir.Subgroup)
-	for _, i := range staged {
-		k.store(k.DType, to[i], runs[i])
-	}
+	k.store(k.DType, to, xs)
 	k.b.Barrier(ir.Subgroup)
-	for _, i := range staged {
-		runs[i] = k.load(k.DType, from[i])
-	}
+	return k.load(k.DType, from)
 }
 
 // Store writes the track's run at t.
 func (l Track) Store(t Int, run []Scalar) {
-	k := l.w.k
-	runs := [][]Scalar{make([]Scalar, len(run))}
+	k, xs := l.w.k, make([]Scalar, len(run))
 	for r, x := range run {
-		runs[0][r] = k.canonical(x)
+		xs[r] = k.canonical(x)
 	}
 	switch {
 	case !k.Target.IsGPU():
-		l.onCPU(t, func(first int, places []place) { k.store(k.DType, places, runs[0][first:]) })
+		l.onCPU(t, func(first int, places []place) { k.store(k.DType, places, xs[first:]) })
 	case l.isStaged():
-		global, shared, own := l.stage(t, 0)
-		l.w.transpose(runs, [][]place{own}, [][]place{shared})
-		k.store(k.DType, global, runs[0])
+		global, shared, own := l.stage(t)
+		k.store(k.DType, global, l.w.transpose(xs, own, shared))
 	default:
-		k.store(k.DType, l.ownRun(t, false), runs[0])
+		k.store(k.DType, l.ownRun(t, false), xs)
 	}
 }
 

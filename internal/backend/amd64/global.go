@@ -37,10 +37,8 @@ func (l *lowerer) global(in *ir.Instr) {
 		return
 	}
 
-	if in.Op == ir.Load && !ownItem && size == l.laneBytes() {
-		for i, v := range m.Values {
-			l.regs[v] = l.read(vectorClass, vbroadcast, none, start.plus(i*size), 0)
-		}
+	if m.Item == ir.None && size == l.laneBytes() {
+		l.oneForAll(in, start)
 		return
 	}
 
@@ -61,6 +59,20 @@ func (l *lowerer) global(in *ir.Instr) {
 		values[i] = l.vector(v)
 	}
 	l.storeRun(lanes, size, values)
+}
+
+// oneForAll does an access in which all lanes have the same address, and so the same values.
+func (l *lowerer) oneForAll(in *ir.Instr, start address) {
+	for i, v := range in.Mem.Values {
+		switch at := start.plus(i * l.laneBytes()); {
+		case in.Op == ir.Load:
+			l.regs[v] = l.read(vectorClass, vbroadcast, none, at, 0)
+		case l.wide:
+			l.write(vstore8, at, l.vector(v), 0)
+		default:
+			l.write(vextract4, at, l.vector(v), 0)
+		}
+	}
 }
 
 // itemOf returns the item of a lane: spare lanes repeat the last one.

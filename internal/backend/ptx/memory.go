@@ -28,6 +28,9 @@ func (g *generator) access(in *ir.Instr) {
 
 	// A signed 32-bit access extends into a 64-bit register, and truncates from one.
 	width, form := 1, spaces[m.Space]
+	if m.Final && m.Space == ir.Global {
+		form += ".cs"
+	}
 	if m.Aligned && len(m.Values) > 1 {
 		width = len(m.Values)
 		form += ".v" + decimal(width)
