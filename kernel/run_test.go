@@ -226,3 +226,16 @@ func TestKernelsAssemble(t *testing.T) {
 		}
 	}
 }
+
+// TestTheLargestValue needs the workspace of any GPU.
+func TestTheLargestValue(t *testing.T) {
+	const rows, cols = manymat.MaxOrder, kernel.MaxElements / manymat.MaxOrder
+	onDevices(t, func(t *testing.T, d device) {
+		got, err := perItem(t, d, array.F64, 2, func(k *kernel.Builder) kernel.Value {
+			a := k.Range(rows).Add(k.Range(cols).T()).Mul(k.Index().Real())
+			return a.Sum().Add(a.At(rows-1, cols-1))
+		})
+		ok(t, err)
+		wantBits(t, "x", got, []complex128{0, (rows + cols - 2) * (rows*cols/2 + 1)})
+	})
+}
