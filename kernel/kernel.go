@@ -30,16 +30,16 @@ import (
 
 // The limits of a kernel. Dense operations also have those of package manymat.
 const (
-	// MaxElements is the most elements of one value: 131,072.
-	MaxElements = fuse.MaxElements
-	// MaxBatches is the most batches that a kernel reads and writes, together: 12.
-	MaxBatches = fuse.MaxBatches
-	// MaxParams is the most parameters: 16.
-	MaxParams = fuse.MaxParams
+	// MaxElements is the most elements of one value.
+	MaxElements = 1 << 17
+	// MaxBatches is the most batches that a kernel reads and writes, together.
+	MaxBatches = 12
+	// MaxParams is the most parameters.
+	MaxParams = 16
 )
 
 // Kernel is the work for one item, ready to run. It is safe for concurrent use. It is compiled for a device at its
-// first run there, and again only if the layouts of the batches change, so keep it.
+// first run there, and again only for other layouts or options, so keep it.
 type Kernel struct{ recorded *fuse.Kernel }
 
 // New calls describe, and returns the kernel that it has described. All its values have the precision of T.
