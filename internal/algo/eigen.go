@@ -29,10 +29,11 @@ type EigenvectorProblem struct {
 func Eigenvectors(k *tile.Kernel, p EigenvectorProblem) {
 	no, yes := k.Int(0), k.Int(1)
 	again, scaled := k.NewIntVariable(yes), k.NewIntVariable(yes)
-	k.While(func() tile.Mask { return again.Get().Equals(yes) }, func() {
+	// NVIDIA's ptxas 13.2 turns a test of again for equality with 1 into its opposite, and the loop never ends.
+	k.While(func() tile.Mask { return no.Less(again.Get()) }, func() {
 		a := k.NewArray(p.N, p.N)
 		p.Load(a)
-		s, b := eigen(k, a, scaled.Get().Equals(yes), true, p.Left)
+		s, b := eigen(k, a, no.Less(scaled.Get()), true, p.Left)
 		strong := b.isStrong()
 		s = p.Store(s)
 		again.Set(no)
