@@ -29,7 +29,6 @@ type EigenvectorProblem struct {
 func Eigenvectors(k *tile.Kernel, p EigenvectorProblem) {
 	no, yes := k.Int(0), k.Int(1)
 	again, scaled := k.NewIntVariable(yes), k.NewIntVariable(yes)
-	// NVIDIA's ptxas 13.2 turns a test of again for equality with 1 into its opposite, and the loop never ends.
 	k.While(func() tile.Mask { return no.Less(again.Get()) }, func() {
 		a := k.NewArray(p.N, p.N)
 		p.Load(a)

@@ -122,6 +122,11 @@ func (g *generator) evaluate(in *ir.Instr) string {
 		}
 	case ir.MulWords:
 		return g.compute(t, byType{ir.I32: "mul.hi.u32", ir.I64: "mul.wide.u32"}[t], g.narrow(in.Args[0]), g.narrow(in.Args[1]))
+	case ir.Eq, ir.Ne:
+		// NVIDIA's ptxas 13.2 inverts the comparison with 1 of a variable that is either 0 or 1.
+		if x, y := in.Args[0], in.Args[1]; from.IsInt() && (g.isFlagTest(x, y) || g.isFlagTest(y, x)) {
+			return g.compute(t, mnemonics[in.Op][from], g.compute(from, mnemonics[ir.Xor][from], a, b), "0")
+		}
 	case ir.Shl, ir.Shr:
 		return g.compute(t, mnemonics[in.Op][t], a, decimal(in.Imm))
 	case ir.Select:
@@ -146,6 +151,12 @@ func (g *generator) evaluate(in *ir.Instr) string {
 		operands = operands[:len(operands)-1]
 	}
 	return g.compute(t, mnemonics[in.Op][from], operands...)
+}
+
+// isFlagTest reports whether x may come from a variable, and y is a constant other than 0.
+func (g *generator) isFlagTest(x, y ir.Value) bool {
+	imm, _ := g.constant(y)
+	return imm != 0 && g.defs[x] == nil && !g.Values[x].Uniform
 }
 
 var one = byType{

@@ -1,6 +1,7 @@
 package ptx_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -128,5 +129,23 @@ func TestChoiceOfInstructions(t *testing.T) {
 				t.Errorf("%s: %q occurs %d times, want %d\n%s", c.name, text, got, want, module)
 			}
 		}
+	}
+}
+
+// Some versions of ptxas get the direct comparison wrong.
+func TestVariablesAreComparedWithZeroOnly(t *testing.T) {
+	b := ir.NewBuilder("flag", ir.SubgroupSize, ir.SubgroupSize)
+	one := b.Int(ir.I32, 1)
+	flag := b.NewVar(one)
+	b.While(ir.Subgroup, func() ir.Value { return b.Do(ir.Eq, b.Get(flag), one) }, func() {
+		b.Set(flag, b.Load(ir.Access{Elem: ir.I32}, ir.I32, 1)[0])
+	})
+	p, err := b.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := ptx.Generate(p, 90)
+	if err != nil || !regexp.MustCompile(`xor.b32 %r\d+, %r\d+, 1;\s+setp.eq.s32 %p\d+, %r\d+, 0;`).MatchString(text) {
+		t.Errorf("got %v, and no comparison of flag^1 with 0 in\n%s", err, text)
 	}
 }
