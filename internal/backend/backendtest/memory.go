@@ -19,7 +19,11 @@ func runs(k *kit) {
 			k.Store(to, values...)
 		}
 	}
-	x := k.load(k.input(k.Real, 0))
+	// Hints change nothing, and a prefetch may point anywhere.
+	last := k.input(k.Real, 0)
+	last.Final = true
+	k.Prefetch(last.Buffer, k.Int(ir.I64, 1<<30))
+	x := k.load(last)
 	k.Store(k.output(k.Real, 4), x, k.float(1), x, k.float(-2))
 
 	// Integers that are kept in 32 bits, whatever their width.
