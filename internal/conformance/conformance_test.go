@@ -183,7 +183,7 @@ func TestFullDepthTakesEveryOrderAndType(t *testing.T) {
 	}
 	want := 0
 	for _, o := range op.All {
-		if want += len(array.Floats) * op.MaxOrder; (problem{op: o}).isSVD() {
+		if want += len(array.Floats) * op.MaxOrder; o.Iterative() && (problem{op: o}).isSVD() {
 			want += len(array.Floats) * len(fixedShapes)
 		}
 	}

@@ -49,17 +49,18 @@ func (f reflections) cases(o *op.Operation, t array.DType, n int) []testCase {
 func (p *problem) dealRectangle(d *dealer) {
 	n, long := p.n, op.MaxSide
 	if p.op.IsFit() {
-		p.rhs = []int{1, 1, 1, 2, 4, 5, 1, 35}[d.draw(8)]
+		p.rhs = append([]int{1, 1}, sideCounts...)[d.draw(2+len(sideCounts))]
 		long = 2053
 	}
 	if n > 9 {
 		long = 3*n + 1
 	}
-	switch shape := d.draw(7); shape {
+	const shapes = 7
+	switch shape := d.draw(shapes); shape {
 	case 0, 1, 2, 3:
 		p.m = []int{n + 1, 2 * n, 2*n + 19, long}[shape]
 	case 4:
-		p.n = []int{n + 1, 2*n + 3, min(long, op.MaxSide)}[d.draw(3)]
+		p.n = []int{n + 1, 2*n + 3, min(long, op.MaxSide)}[d.turn/shapes%3]
 	case 5: // the shape that is timed
 		p.m, p.rhs = p.op.UsualSize(n).M, min(p.rhs, 1)
 	}
