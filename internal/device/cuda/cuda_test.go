@@ -19,6 +19,7 @@ import (
 
 // fakeDriver builds testdata/fakedriver.c, and returns the library's path.
 func fakeDriver(t *testing.T, flags ...string) string {
+	t.Setenv("MANYMAT_PTXAS", "") // The fake takes only PTX.
 	cc, err := exec.LookPath("cc")
 	if err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") == "1" {
 		t.Fatal(err)
