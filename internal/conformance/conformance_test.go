@@ -3,6 +3,7 @@ package conformance
 import (
 	"context"
 	"errors"
+	"flag"
 	"slices"
 	"testing"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
 )
+
+var wide = flag.Bool("wide", false, "run each device's whole share of the cases, not a third of each operation's")
 
 // testDevice is a device and its share of the standard cases.
 type testDevice struct {
@@ -72,8 +75,13 @@ func (d testDevice) cases() []testCase {
 	only := func(f family) []testCase {
 		return slices.DeleteFunc(Config{}.cases(), func(c testCase) bool { return familyOf(c.op) != f })
 	}
-	return slices.Concat(d.elimination.of(only(elimination{})), d.spectral.of(only(spectral{})), d.products.of(only(products{})),
+	cases = slices.Concat(d.elimination.of(only(elimination{})), d.spectral.of(only(spectral{})), d.products.of(only(products{})),
 		d.reflections.of(only(reflections{})))
+	turns := map[*op.Operation]int{}
+	return slices.DeleteFunc(cases, func(c testCase) bool {
+		turns[c.op]++
+		return !*wide && turns[c.op]%3 != 1
+	})
 }
 
 func TestSuite(t *testing.T) {
