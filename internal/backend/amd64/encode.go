@@ -72,6 +72,9 @@ func (c *chunk) encode(t target, op opcode, f fields) {
 	if r.is(extended) {
 		reg = r.digit
 	}
+	if r.is(maskVVVV) {
+		vvvv = f.mask.number()
+	}
 	if op == cmov {
 		code += uint8(f.imm)
 	}

@@ -46,9 +46,11 @@ var spellings = [opcodes]string{
 	vunpackLow: "vunpcklps|vunpcklpd Rv Vv Ev", vunpackHigh: "vunpckhps|vunpckhpd Rv Vv Ev", vshuffle4: "vshufps Rv Vv Ev I",
 
 	vblend: "vblendvps/-|vblendvpd/- Rv Vv Ev Kv", vblendImm: "vblendps/-|vblendpd/- Rv Vv Ev I",
+	vloadUnder: "vmaskmovps/-|vmaskmovpd/- Rv Vv Mv", vstoreUnder: "vmaskmovps/-|vmaskmovpd/- Mv Kv Rv",
 	vsigns: "vmovmskps/-|vmovmskpd/- Rd Nv", vtest: "vtestps/-|vtestpd/- Rv Ev",
 
 	vblendMasked: "-/vblendmps|-/vblendmpd Rv Kk Vv Ev",
+	vstoreMasked: "-/vmovups|-/vmovupd Mv Kk Rv",
 	vgather:      "-/vgatherdps|-/vgatherqpd Rv Kk Gd|Gq", vscatter: "-/vscatterdps|-/vscatterqpd Gd|Gq Kk Rv",
 	kload: "-/kmovw Rk Ek", kstore: "-/kmovw Mk Rk", kfromGeneral: "-/kmovw Rk Nd", ktoGeneral: "-/kmovw Rd Nk",
 	kand: "-/kandw Rk Vk Nk", kandNot: "-/kandnw Rk Vk Nk", kor: "-/korw Rk Vk Nk", kxor: "-/kxorw Rk Vk Nk",

@@ -29,7 +29,17 @@ func (l *lowerer) global(in *ir.Instr) {
 	m, size := in.Mem, in.Mem.Elem.Size()
 	block, stride := l.buffer(m.Buffer)
 	x := l.indexOf(m)
-	start := address{base: l.advance(block, x.uniform, size)}.plus(x.constant * size)
+	var start address
+	if m.Item == ir.None { // Otherwise the index register is for the item.
+		start = l.displaced(block, x.uniform, size).plus(x.constant * size)
+	} else {
+		start = address{base: l.advance(block, x.uniform, size)}.plus(x.constant * size)
+	}
+
+	if m.Item == ir.None && x.varying.value != none && x.varying.value == l.lane && size == l.laneBytes() {
+		l.alongLanes(in, start, x.varying.factor)
+		return
+	}
 
 	ownItem := m.Item != ir.None && l.defs[m.Item].Op == ir.OwnItem
 	if m.Mask != ir.None || x.varying.value != none || m.Item != ir.None && !ownItem || size > l.laneBytes() {
@@ -48,6 +58,12 @@ func (l *lowerer) global(in *ir.Instr) {
 			lanes[lane].index = l.pure(mul, l.itemOf(l.integer(int64(lane))), stride, 0)
 		}
 	}
+	l.runs(in, lanes)
+}
+
+// runs does an access in which each lane has an address of its own.
+func (l *lowerer) runs(in *ir.Instr, lanes []address) {
+	m, size := in.Mem, in.Mem.Elem.Size()
 	if in.Op == ir.Load {
 		for i, x := range l.loadRun(lanes, size, len(m.Values)) {
 			l.regs[m.Values[i]] = x

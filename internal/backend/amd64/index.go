@@ -112,3 +112,11 @@ func (l *lowerer) advance(base vreg, terms []term, size int) vreg {
 	}
 	return base
 }
+
+// displaced is advance, but leaves a term that changes in the current region to the addressing mode.
+func (l *lowerer) displaced(base vreg, terms []term, size int) address {
+	if n := len(terms) - 1; n >= 0 && int(l.virtuals[terms[n].value].depth) == l.depth {
+		return l.indexed(l.advance(base, terms[:n], size), terms[n], size)
+	}
+	return address{base: l.advance(base, terms, size)}
+}

@@ -18,6 +18,7 @@ type lowerer struct {
 	regs     []vreg // for each value that is not a constant
 	holds    []vreg // for each variable, the constant that it is sure to hold, if any
 	first    vreg   // the block's first item
+	lane     vreg   // the lanes' numbers, once the program has asked for them
 	ranges   []interval
 	closers  []func()
 	gathered gathered
@@ -100,7 +101,7 @@ func (l *lowerer) instruction(i int) {
 		l.forgetAssigned(i, -1)
 	}
 	switch in.Op {
-	case ir.Const, ir.Barrier:
+	case ir.Const, ir.Barrier, ir.Await:
 	case ir.Move:
 		l.move(in.Dst, in.Args[0])
 	case ir.Load, ir.Store:

@@ -7,12 +7,12 @@ import "github.com/manymat/manymat/internal/ir"
 type maskOpcodes struct {
 	class                             class
 	and, andNot, or, xor, test, signs opcode
-	blend                             opcode
+	blend, store                      opcode
 }
 
 var masksOf = [...]maskOpcodes{
-	AVX2:   {vectorClass, vand, vandNot, vor, vxor, vtest, vsigns, vblend},
-	AVX512: {maskClass, kand, kandNot, kor, kxor, ktest, ktoGeneral, vblendMasked},
+	AVX2:   {vectorClass, vand, vandNot, vor, vxor, vtest, vsigns, vblend, vstoreUnder},
+	AVX512: {maskClass, kand, kandNot, kor, kxor, ktest, ktoGeneral, vblendMasked, vstoreMasked},
 }
 
 func (t target) masks() *maskOpcodes { return &masksOf[t.isa] }

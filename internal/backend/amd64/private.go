@@ -59,8 +59,8 @@ func (l *lowerer) locate(x index, mask vreg, count int) column {
 	}
 
 	at, terms := start.plus(x.constant*size), x.uniform
-	if n := len(terms) - 1; n >= 0 && x.varying.value == none && int(l.virtuals[terms[n].value].depth) == l.depth {
-		at = l.indexed(l.advance(frame, terms[:n], size), terms[n], size).plus(int(at.disp))
+	if x.varying.value == none {
+		at = l.displaced(frame, terms, size).plus(int(at.disp))
 	} else {
 		at.base = l.advance(frame, terms, size)
 	}

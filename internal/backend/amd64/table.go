@@ -93,11 +93,14 @@ const (
 	// AVX2 alone.
 	vblend // src[1] where the mask src[2] holds, else src[0]
 	vblendImm
+	vloadUnder  // the lanes of the mask src[0]; the others get zero
+	vstoreUnder // src[0], in the lanes of the mask src[2]
 	vsigns
 	vtest
 
 	// AVX-512 alone.
 	vblendMasked
+	vstoreMasked
 	vgather
 	vscatter
 	kload
@@ -133,6 +136,7 @@ const (
 	w1       // the W bit is set
 	evexW1   // the W bit is set in an EVEX prefix
 	maskByte // src[2] is named by a last byte
+	maskVVVV // src[2] is vvvv
 
 	stores   = reversed | writes
 	compares = reversed | setsFlags
@@ -275,12 +279,15 @@ var table = [opcodes]rows{
 	vunpackHigh:  float(0x15, 0),
 	vshuffle4:    plain(0xc6, imm8),
 
-	vblend:    pair(m0F3A, 0x4a, m0F3A, 0x4b, maskByte),
-	vblendImm: pair(m0F3A, 0x0c, m0F3A, 0x0d, imm8),
-	vsigns:    float(0x50, noMemory),
-	vtest:     pair(m0F38, 0x0e, m0F38, 0x0f, compares),
+	vblend:      pair(m0F3A, 0x4a, m0F3A, 0x4b, maskByte),
+	vblendImm:   pair(m0F3A, 0x0c, m0F3A, 0x0d, imm8),
+	vloadUnder:  pair(m0F38, 0x2c, m0F38, 0x2d, 0),
+	vstoreUnder: pair(m0F38, 0x2e, m0F38, 0x2f, stores|maskVVVV),
+	vsigns:      float(0x50, noMemory),
+	vtest:       pair(m0F38, 0x0e, m0F38, 0x0f, compares),
 
 	vblendMasked: pair(m0F38, 0x65, m0F38, 0x65, 0),
+	vstoreMasked: float(0x11, stores),
 	vgather:      perLane(pair(m0F38, 0x92, m0F38, 0x93, tied)), // it and vscatter clear their mask
 	vscatter:     perLane(pair(m0F38, 0xa2, m0F38, 0xa3, stores)),
 	kload:        plain(0x90, alwaysV|short),

@@ -50,7 +50,8 @@ var (
 func (l *lowerer) vectorOp(in *ir.Instr) vreg {
 	switch in.Op {
 	case ir.Lane:
-		return l.ramp(0, 1)
+		l.lane = l.ramp(0, 1)
+		return l.lane
 	case ir.OwnItem:
 		last := l.broadcast(l.sum(l.live(), l.integer(-1)))
 		return l.once(expression{op: vimin, x: last}, func() vreg { return l.integerExtreme(vimin, l.ramp(0, 1), last) })

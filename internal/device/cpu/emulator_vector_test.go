@@ -14,6 +14,10 @@ func (e *emulator) vectorStep() {
 	if strings.HasSuffix(e.name, "pd") && e.name[1] != 'p' || strings.HasSuffix(e.name, "q") {
 		size = 8
 	}
+	if e.mask != "" && (name == "vmovup" || name == "vblendmp" && strings.Contains(e.operands[2], "PTR")) {
+		e.maskedStep(size)
+		return
+	}
 	switch e.name {
 	case "vzeroupper":
 	case "vmovups", "vmovss", "vmovsd", "vmovd", "vmovq", "vmovlps":
@@ -41,6 +45,23 @@ func (e *emulator) vectorStep() {
 		e.indexedStep(size)
 	default:
 		e.laneStep(name, size)
+	}
+}
+
+// maskedStep does a store, or a blend with memory. Lanes outside the mask touch none.
+func (e *emulator) maskedStep(size int) {
+	x := bytes.Clone(e.operand(1))
+	for lane := range 64 / size {
+		switch at := lane * size; {
+		case integer(e.register(e.mask))>>lane&1 == 0:
+		case len(e.operands) == 2:
+			copy(e.bytesAt(e.address(e.operands[0], 0, 0)+int64(at), size), x[at:])
+		default:
+			copy(x[at:], e.bytesAt(e.address(e.operands[2], 0, 0)+int64(at), size))
+		}
+	}
+	if len(e.operands) == 3 {
+		e.result(x)
 	}
 }
 
