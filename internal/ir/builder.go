@@ -176,6 +176,15 @@ func (b *Builder) Store(m Access, values ...Value) {
 	b.access(Store, None, m)
 }
 
+// Defer starts a copy of count elements from global to shared memory. Lanes outside from.Mask store zeros.
+func (b *Builder) Defer(to, from Access, count int) {
+	to.Deferred, from.Deferred = true, true
+	b.Store(to, b.Load(from, from.Elem, count)...)
+}
+
+// Await ends a group of deferred copies, and waits until at most the given number of groups are unfinished.
+func (b *Builder) Await(groups int) { b.emit(Instr{Op: Await, Imm: int64(groups)}) }
+
 // AtomicAdd adds v to an element and returns what it held before.
 func (b *Builder) AtomicAdd(m Access, v Value) Value {
 	old := b.newValue(Info{Type: b.Type(v)})

@@ -139,6 +139,9 @@ type Access struct {
 	Aligned bool
 	// Final hints that global memory will not be read again soon, so that caches may drop it first.
 	Final bool
+	// Deferred marks a Load from global memory, and the Store to shared memory that follows it and alone uses its
+	// values. Together they are a copy of one element or an aligned run, which may go on until an Await ends it.
+	Deferred bool
 	// Mask, unless None, picks the lanes that touch memory. The others load zero.
 	Mask   Value
 	Values []Value

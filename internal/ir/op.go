@@ -58,6 +58,7 @@ const (
 	Store     // memory = Mem.Values; lanes may store to one global address only if they store the same
 	AtomicAdd // Dst = memory; memory += Mem.Values[0]; global I64
 	Barrier   // waits for the Scope's lanes, and orders their shared and global accesses
+	Await     // groups the Deferred copies since the last Await; each lane of the block waits for its own in all but the latest Imm groups
 	Yield     // lets a CPU kernel return to Go and resume here; no other effect
 	Prefetch  // lets a CPU fetch what lies a uniform a bytes after the block's first item in buffer Imm, if anything does
 
@@ -86,7 +87,7 @@ var opNames = [...]string{
 	"and", "or", "xor", "not", "shl", "shr",
 	"eq", "ne", "lt", "le", "select", "bitcast", "convert",
 	"shuffle", "shufflexor", "subgroupmax", "greatest", "tileproduct",
-	"load", "store", "atomicadd", "barrier", "yield", "prefetch",
+	"load", "store", "atomicadd", "barrier", "await", "yield", "prefetch",
 	"if", "for", "loop", "while", "end",
 }
 

@@ -103,7 +103,7 @@ func (p *Program) immediate(in *Instr) string {
 			return fmt.Sprint(in.Imm != 0)
 		}
 		return fmt.Sprint(in.Imm)
-	case Param, Shl, Shr, Shuffle, ShuffleXor:
+	case Param, Shl, Shr, Shuffle, ShuffleXor, Await:
 		return fmt.Sprint(in.Imm)
 	case For:
 		return fmt.Sprint("step ", in.Imm)
@@ -123,6 +123,9 @@ func (p *Program) formatAccess(m *Access) string {
 	text := m.Elem.String() + " " + m.Space.String()
 	if m.Aligned {
 		text = "aligned " + text
+	}
+	if m.Deferred {
+		text = "deferred " + text
 	}
 	if m.Space == Global {
 		text += strconv.Itoa(m.Buffer)

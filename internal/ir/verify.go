@@ -294,10 +294,29 @@ func (v *verifier) access(in *Instr) {
 		v.require(v.privateSize == 0 || v.privateSize == m.Elem.Size(), "private elements must all have one size")
 		v.privateSize = m.Elem.Size()
 	}
+	if m.Deferred {
+		v.deferred(in)
+	}
 	if in.Op == AtomicAdd {
 		v.require(m.Space == Global && m.Elem == I64 && len(m.Values) == 1 && v.typeOf(in.Dst) == I64,
 			"an atomic works on one global i64")
 	}
+}
+
+// deferred checks one half of a deferred copy. After its Store, the values count as undefined.
+func (v *verifier) deferred(in *Instr) {
+	m, space, other, at := in.Mem, Global, Store, v.at+1
+	if in.Op != Load {
+		space, other, at = Shared, Load, v.at-1
+		v.require(m.Mask == None, "the store of a deferred copy has no mask")
+		for _, x := range m.Values {
+			v.defs[x].made = false
+		}
+	}
+	paired := at >= 0 && at < len(v.Code) && v.Code[at].Op == other && v.Code[at].Mem != nil
+	v.require(v.typeOf(m.Values[0]) == m.Elem && (len(m.Values) == 1 || m.Aligned), "a deferred copy takes one element or an aligned run, as it is")
+	v.require(paired && m.Space == space && v.Code[at].Mem.Deferred && slices.Equal(v.Code[at].Mem.Values, m.Values),
+		"a deferred copy is a global load, and then a shared store of its values")
 }
 
 func (v *verifier) control(in *Instr) {
@@ -312,6 +331,9 @@ func (v *verifier) control(in *Instr) {
 	switch in.Op {
 	case Barrier:
 		v.require(in.Scope != PerLane, "only if may be per lane")
+		v.requireTogether()
+	case Await:
+		v.require(in.Imm >= 0, "the number of groups cannot be negative")
 		v.requireTogether()
 	case Prefetch:
 		v.require(a.Type == I64 && a.Uniform && in.Imm >= 0 && in.Imm < MaxBuffers, "a prefetch needs a buffer and a uniform i64")

@@ -20,7 +20,7 @@ type Config struct {
 	Real ir.Type
 	// GPU adds cross-lane operations, shared memory, atomics, mixed widths and other lanes' items, and
 	// needs whole subgroups. Without it, each lane has an item, all numbers that are not uniform are
-	// as wide as Real, and a lane touches only its own item.
+	// as wide as Real, and an access names the lane's own item or none.
 	GPU bool
 	// Tiles adds TileProduct to what GPU does.
 	Tiles bool

@@ -49,7 +49,7 @@ func TestCPUProgramsKeepToTheirSubset(t *testing.T) {
 				}
 				m := in.Mem
 				if in.Op.CrossesLanes() || in.Op == ir.AtomicAdd || in.Op == ir.Barrier ||
-					m != nil && (m.Space == ir.Shared || m.Space == ir.Global && m.Item != own) {
+					m != nil && (m.Space == ir.Shared || m.Space == ir.Global && m.Item != own && m.Item != ir.None) {
 					t.Errorf("%s: instruction %d is for GPUs", p.Name, i)
 				}
 			}

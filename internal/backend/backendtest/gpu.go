@@ -121,6 +121,30 @@ func sharedMemory(k *kit) {
 	k.emitLive(k.Get(x))
 }
 
+// deferredCopies has runs of every size on their way at once, and reads each as soon as it may.
+func deferredCopies(k *kit) {
+	whole := 16 / k.Real.Size()
+	k.Reserve(ir.Shared, 3*16*k.Lanes)
+	lengths := []int{1, whole / 2, whole}
+	slot := func(i int, lane ir.Value) ir.Access {
+		return scratch(ir.Shared, k.Real, k.with(ir.Mul, lane, int64(whole)), i*whole*k.Lanes)
+	}
+	for _, mask := range []ir.Value{ir.None, k.oneIn(2, 0)} {
+		for i, n := range lengths {
+			from, to := k.input(k.Real, i*whole), slot(i, k.lane())
+			from.Mask, from.Aligned, to.Aligned = mask, n > 1, n > 1
+			k.Defer(to, from, n)
+			k.Await(len(lengths))
+		}
+		for i, n := range lengths {
+			k.Await(len(lengths))
+			k.Barrier(ir.Block)
+			k.emitLive(k.Load(slot(i, k.with(ir.Xor, k.lane(), 3)), k.Real, n)...)
+		}
+		k.Barrier(ir.Block)
+	}
+}
+
 // largeSharedMemory uses both ends of 64 KiB, which every GPU gives to a kernel that asks.
 func largeSharedMemory(k *kit) {
 	const bytes = 64 << 10

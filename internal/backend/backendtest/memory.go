@@ -56,6 +56,21 @@ func scatteredStores(k *kit) {
 	}
 }
 
+// alongARow has the lanes take neighbouring elements, or runs of them, from the start of the block's items.
+func alongARow(k *kit) {
+	for _, n := range []int{1, 2, 3} {
+		for _, mask := range []ir.Value{ir.None, k.oneIn(2, n), k.with(ir.Lt, k.lane(), 1), k.Bool(false)} {
+			from, to := k.input(k.Real, 8), k.output(k.Real, n)
+			from.Item, from.Index, from.Offset, from.Mask = ir.None, k.with(ir.Mul, k.lane(), int64(n)), k.Param(minusSevenParam), mask
+			values := k.Load(from, k.Real, n)
+			to.Item, to.Index, to.Const, to.Mask = ir.None, from.Index, to.Const*k.Lanes, mask
+			k.Store(to, values...)
+			to.Const, to.Mask = k.output(k.Real, n).Const*k.Lanes, ir.None
+			k.Store(to, values...)
+		}
+	}
+}
+
 // inPlace has only live lanes touch memory, since on a GPU the others might see the last item change.
 func inPlace(k *kit) {
 	m := k.input(k.Real, 1)

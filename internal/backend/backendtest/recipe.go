@@ -41,6 +41,7 @@ var recipes = []recipe{
 	{name: "in place", write: inPlace},
 	{name: "private memory", write: privateMemory},
 	{name: "scattered stores", write: scatteredStores},
+	{name: "lanes along a row", write: alongARow, launch: func(a *ir.Args, items int64) { a.Count = 2 * items }},
 
 	{name: "mixed widths", write: mixedWidths, gpu: true, edges: true},
 	{name: "aligned runs", write: alignedRuns, gpu: true},
@@ -49,6 +50,7 @@ var recipes = []recipe{
 	{name: "tile products", write: tileProducts, gpu: true, tiles: true},
 	{name: "shared memory", write: sharedMemory, gpu: true},
 	{name: "large shared memory", write: largeSharedMemory, gpu: true},
+	{name: "deferred copies", write: deferredCopies, gpu: true},
 	{name: "subgroups apart", write: subgroupsApart, gpu: true},
 	{name: "atomics", write: atomics, gpu: true},
 	{name: "several lanes an item", write: teams, gpu: true, items: func(int) int { return ir.SubgroupSize / 4 }},

@@ -110,7 +110,7 @@ func (s *specializer) instruction(in *ir.Instr) {
 		}
 	case in.Op == ir.Barrier && s.Program.Lanes > 1:
 		s.b.Barrier(in.Scope)
-	case in.Op == ir.Barrier, in.Op == ir.Yield, in.Op == ir.Prefetch:
+	case in.Op == ir.Barrier, in.Op == ir.Await, in.Op == ir.Yield, in.Op == ir.Prefetch:
 	case s.Program.Values[in.Dst].Variable:
 		if x, ok := s.variables[in.Dst]; ok {
 			s.b.Set(x, s.values[in.Args[0]])

@@ -68,6 +68,7 @@ var untyped = [ir.End + 1]action{
 	ir.Store:       store,
 	ir.AtomicAdd:   atomicAdd,
 	ir.Barrier:     barrier,
+	ir.Await:       await,
 	ir.Prefetch:    func(*machine, *step) {},
 	ir.Yield:       func(*machine, *step) {},
 	ir.If:          startIf,

@@ -19,7 +19,14 @@ type watch struct {
 	now           int64
 	blockSince    int64   // the time since which the block has met no barrier
 	subgroupSince []int64 // the same for each subgroup
+
+	// The cells that deferred copies are filling: since the last Await, and in each unfinished group before it.
+	filling []int64
+	groups  [][]int64
 }
+
+// unfinished is the time of a deferred store, until an Await ends it.
+const unfinished = math.MaxInt64
 
 // touch is one lane's access. Its time is 0 if there was none.
 type touch struct {
@@ -43,7 +50,16 @@ func (w *watch) reset() {
 	clear(w.shared)
 	clear(w.written)
 	clear(w.subgroupSince)
-	w.now, w.blockSince = 1, 1
+	w.now, w.blockSince, w.filling, w.groups = 1, 1, nil, nil
+}
+
+func (w *watch) await(left int) {
+	w.groups, w.filling = append(w.groups, w.filling), nil
+	for ; len(w.groups) > left; w.groups = w.groups[1:] {
+		for _, i := range w.groups[0] {
+			w.shared[i].store.time = w.now
+		}
+	}
 }
 
 func subgroupOf(lane int32) int32 { return lane / ir.SubgroupSize }
@@ -62,6 +78,9 @@ func (w *watch) barrier(s ir.Scope, active []bool) {
 
 // races reports whether no barrier separates an earlier access from one that lane makes now.
 func (w *watch) races(earlier touch, lane int32) bool {
+	if earlier.time == unfinished {
+		return true
+	}
 	if earlier.time < w.blockSince || earlier.lane == lane {
 		return false
 	}
@@ -80,7 +99,7 @@ func (m *machine) checkScratch(a *ir.Access, lanes []int32, isStore bool) {
 		for i := start; i < start+cells; i++ {
 			switch {
 			case a.Space == ir.Shared && isStore:
-				m.checkSharedStore(i, l)
+				m.checkSharedStore(i, l, a.Deferred)
 			case a.Space == ir.Shared:
 				m.checkSharedLoad(i, l)
 			case isStore:
@@ -107,7 +126,7 @@ func (m *machine) checkSharedLoad(i int64, lane int32) {
 	c.load = touch{lane, w.now}
 }
 
-func (m *machine) checkSharedStore(i int64, lane int32) {
+func (m *machine) checkSharedStore(i int64, lane int32, deferred bool) {
 	w := m.watch
 	c := &w.shared[i]
 	switch {
@@ -118,7 +137,9 @@ func (m *machine) checkSharedStore(i int64, lane int32) {
 	case w.races(c.otherLoad, lane):
 		m.failRace(i, lane, "load", c.otherLoad)
 	}
-	c.store = touch{lane, w.now}
+	if c.store = (touch{lane, w.now}); deferred {
+		c.store.time, w.filling = unfinished, append(w.filling, i)
+	}
 }
 
 func (m *machine) failRace(i int64, lane int32, kind string, earlier touch) {

@@ -120,6 +120,8 @@ func TestRaces(t *testing.T) {
 	block := func(b builder) { b.Barrier(ir.Block) }
 	subgroups := func(b builder) { b.Barrier(ir.Subgroup) }
 	second := func(b builder) { b.If(ir.Subgroup, b.with(ir.Eq, b.lane(), 32), func() { subgroups(b) }) }
+	deferred := func(b builder) { b.Defer(at(ir.Shared, b.lane()), at(ir.Global, b.lane()), 1) }
+	await := func(groups int) event { return func(b builder) { b.Await(groups) } }
 	vote := func(b builder) { b.If(ir.Block, b.with(ir.Eq, b.lane(), 0), b.Yield) }
 	for _, c := range []struct {
 		name, want string
@@ -135,6 +137,9 @@ func TestRaces(t *testing.T) {
 		{"subgroup barriers", "", []event{store(1), subgroups, load(2), load(3), subgroups, store(4)}},
 		{"too small a barrier", "store by lane 1", []event{store(1), subgroups, load(40)}},
 		{"another subgroup's barrier", "store by lane 1", []event{store(1), second, load(2)}},
+		{"a copy under way", "store by lane 0", []event{deferred, await(1), block, load(0)}},
+		{"a finished copy", "", []event{deferred, await(1), await(1), load(0), block, load(2)}},
+		{"a barrier before the wait", "store by lane 0", []event{deferred, block, await(0), load(2)}},
 		{"a vote", "store by lane 1", []event{store(1), vote, load(2)}},
 		{"a load behind the lane's own", "load by lane 1", []event{load(1), load(2), load(2), store(2)}},
 		{"a load behind the subgroup's", "load by lane 40", []event{load(40), load(1), load(2), subgroups, load(3), store(3)}},

@@ -111,3 +111,11 @@ func barrier(m *machine, s *step) {
 		m.watch.barrier(s.in.Scope, m.active().on)
 	}
 }
+
+// await has only to keep the books, since the interpreter copies at once.
+func await(m *machine, s *step) {
+	if m.checked {
+		m.checkWhole(ir.Block)
+		m.watch.await(int(s.in.Imm))
+	}
+}

@@ -13,6 +13,8 @@ func (g *generator) control(in *ir.Instr) {
 	switch in.Op {
 	case ir.Barrier:
 		g.barrier(in.Scope)
+	case ir.Await:
+		g.await(in.Imm)
 	case ir.If, ir.For, ir.Loop:
 		g.open(in)
 	case ir.While:

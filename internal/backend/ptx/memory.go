@@ -16,6 +16,10 @@ var (
 // a kernel may work in place.
 func (g *generator) access(in *ir.Instr) {
 	m := in.Mem
+	if m.Deferred && g.sm >= deferredSM {
+		g.deferredCopy(in)
+		return
+	}
 	guard := ""
 	if m.Mask != ir.None {
 		guard = "@" + g.name(m.Mask) + " "
@@ -46,6 +50,33 @@ func (g *generator) access(in *ir.Instr) {
 		} else {
 			g.emit(guard+"st"+form, g.address(m, i), data)
 		}
+	}
+}
+
+// deferredSM is the first architecture that copies to shared memory in the background. The others load and store.
+const deferredSM = 80
+
+// deferredCopy renders both halves of a copy when it gets the second.
+func (g *generator) deferredCopy(in *ir.Instr) {
+	if in.Op == ir.Load {
+		g.source = in.Mem
+		return
+	}
+	bytes, cache := len(in.Mem.Values)*in.Mem.Elem.Size(), ".ca"
+	if bytes == 16 { // only these can pass by the first-level cache
+		cache = ".cg"
+	}
+	operands := []string{g.address(in.Mem, 0), g.address(g.source, 0), decimal(bytes)}
+	if mask := g.source.Mask; mask != ir.None {
+		operands = append(operands, g.compute(ir.I32, "selp.b32", decimal(bytes), "0", g.name(mask)))
+	}
+	g.emit("cp.async"+cache+".shared.global", operands...)
+}
+
+func (g *generator) await(groups int64) {
+	if g.sm >= deferredSM {
+		g.emit("cp.async.commit_group")
+		g.emit("cp.async.wait_group", decimal(groups))
 	}
 }
 

@@ -90,6 +90,7 @@ type generator struct {
 	regions []region
 	bases   map[base]string // the registers that hold addresses here
 	history []base          // their keys, oldest first, so that a region's can be forgotten
+	source  *ir.Access      // of the deferred copy in hand
 
 	out strings.Builder
 }
