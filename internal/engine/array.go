@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/device/cuda"
 )
 
 // Array is a batch of matrices in the memory of the host or of a GPU. Its description never changes;
@@ -85,6 +86,11 @@ func (d *Device) NewPinned(t array.DType, s array.Shape) (*Array, error) {
 
 // Wrap returns an array on memory of the GPU that someone else owns; addr is that of element (0, 0, 0).
 func (d *Device) Wrap(t array.DType, addr uint64, l array.Layout) (*Array, error) {
+	return d.wrap(t, addr, l, cuda.Allocation{})
+}
+
+// wrap is Wrap, and asks the driver nothing if the array lies in the known allocation.
+func (d *Device) wrap(t array.DType, addr uint64, l array.Layout, known cuda.Allocation) (*Array, error) {
 	if !d.IsGPU() {
 		return nil, errorf(ErrDevice, "a device pointer needs a GPU, not %v", d)
 	}
@@ -97,7 +103,7 @@ func (d *Device) Wrap(t array.DType, addr uint64, l array.Layout) (*Array, error
 	}
 	low, high := l.Span()
 	m := &memory{gpu: d, addr: addr + uint64(low*size), size: (high - low) * size}
-	if m.size > 0 {
+	if m.size > 0 && (known.Ordinal != d.gpu.Ordinal || m.addr < known.Start || m.addr+uint64(m.size) > known.End) {
 		if err := d.gpu.driver.CheckRange(m.addr, m.size); err != nil {
 			return nil, errorf(ErrDevice, "the %s at %#x are not memory of %v: %v", formatBytes(m.size), m.addr, d, err)
 		}

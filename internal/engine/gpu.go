@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/manymat/manymat/internal/device/cuda"
@@ -28,6 +29,8 @@ type gpu struct {
 	driver cuda.Driver
 	// Lanes for whole calls have large logs, and those of pipelines have buffers.
 	callLanes, pipelineLanes lanePool
+
+	counter atomic.Uint64 // the address of emptyLog, or 0
 
 	mu      sync.Mutex
 	copiers map[int]*kernel  // by element size

@@ -122,7 +122,7 @@ func (d *Device) launchOnCPU(parent context.Context, k *kernel, l *Launch, visit
 			}
 		}
 		w.attachMarks()
-		for ctx.Err() == nil {
+		for parent.Err() == nil && ctx.Err() == nil { // The parent may end only when it is asked.
 			first := int(next.Add(int64(chunk))) - chunk
 			if first >= l.Count {
 				break

@@ -27,6 +27,8 @@ type Stream struct {
 	// waiter admits one Wait or Close at a time. It owns the event, and keeps the lane from being destroyed.
 	waiter chan struct{}
 	event  cuda.Event
+	// forgetful says that this is a BorrowedStream.
+	forgetful bool
 
 	mu sync.Mutex
 	// Since the last Wait:
@@ -207,6 +209,9 @@ func (s *Stream) note(o *op.Operation, count int, failures []Failure) {
 }
 
 func (s *Stream) record(o *op.Operation, count int) {
+	if s.forgetful {
+		return
+	}
 	if last := len(s.series) - 1; s.lane != nil && (last < 0 || s.series[last].op != o || s.series[last].count != count) {
 		s.series = append(s.series, series{o, count, s.calls, s.matrices})
 	}
@@ -216,7 +221,7 @@ func (s *Stream) record(o *op.Operation, count int) {
 
 // hold keeps memory that the caller has acquired until the next Wait.
 func (s *Stream) hold(m *memory) {
-	if !s.arrays[m] {
+	if m.free != nil && !s.arrays[m] {
 		m.retain()
 		s.arrays[m] = true
 	}

@@ -41,16 +41,20 @@ func (s *Stream) Wait(ctx context.Context) error {
 	return s.report()
 }
 
-// await polls, since the driver's own waits cannot be cancelled. It spins, as they do, until a nap
-// would add little to the time that has passed.
 func (s *Stream) await(ctx context.Context) error {
-	const spin, nap = 100 * time.Millisecond, time.Millisecond
 	driver := s.device.gpu.driver
 	if err := driver.Record(s.lane.stream, s.event); err != nil {
 		return err
 	}
+	return poll(ctx, func() (bool, error) { return driver.Reached(s.event) })
+}
+
+// poll waits until the driver says yes, since its own waits cannot be cancelled. It spins, as they do, until a nap
+// would add little to the time that has passed.
+func poll(ctx context.Context, ask func() (bool, error)) error {
+	const spin, nap = 100 * time.Millisecond, time.Millisecond
 	for began := time.Now(); ; {
-		if done, err := driver.Reached(s.event); done || err != nil {
+		if done, err := ask(); done || err != nil {
 			return err
 		}
 		if err := ctx.Err(); err != nil {

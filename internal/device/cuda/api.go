@@ -24,11 +24,14 @@ const (
 	cuDevicePrimaryCtxRetain
 	cuCtxPushCurrent
 	cuCtxPopCurrent
+	cuCtxSynchronize
+	cuExchangeCaptureMode
 	cuMemAlloc
 	cuMemFree
 	cuMemHostAlloc
 	cuMemFreeHost
 	cuPointerGetAttribute
+	cuPointerGetAttributes
 	cuMemcpyAsync
 	cuMemsetD8Async
 	cuModuleLoadDataEx
@@ -40,6 +43,7 @@ const (
 	cuStreamCreate
 	cuStreamDestroy
 	cuStreamSynchronize
+	cuStreamQuery
 	cuEventCreate
 	cuEventDestroy
 	cuEventRecord
@@ -62,11 +66,14 @@ var symbols = [functionCount]string{
 	cuDevicePrimaryCtxRetain: "cuDevicePrimaryCtxRetain",
 	cuCtxPushCurrent:         "cuCtxPushCurrent_v2",
 	cuCtxPopCurrent:          "cuCtxPopCurrent_v2",
+	cuCtxSynchronize:         "cuCtxSynchronize",
+	cuExchangeCaptureMode:    "cuThreadExchangeStreamCaptureMode",
 	cuMemAlloc:               "cuMemAlloc_v2",
 	cuMemFree:                "cuMemFree_v2",
 	cuMemHostAlloc:           "cuMemHostAlloc",
 	cuMemFreeHost:            "cuMemFreeHost",
 	cuPointerGetAttribute:    "cuPointerGetAttribute",
+	cuPointerGetAttributes:   "cuPointerGetAttributes",
 	cuMemcpyAsync:            "cuMemcpyAsync",
 	cuMemsetD8Async:          "cuMemsetD8Async",
 	cuModuleLoadDataEx:       "cuModuleLoadDataEx",
@@ -78,6 +85,7 @@ var symbols = [functionCount]string{
 	cuStreamCreate:           "cuStreamCreate",
 	cuStreamDestroy:          "cuStreamDestroy_v2",
 	cuStreamSynchronize:      "cuStreamSynchronize",
+	cuStreamQuery:            "cuStreamQuery",
 	cuEventCreate:            "cuEventCreate",
 	cuEventDestroy:           "cuEventDestroy_v2",
 	cuEventRecord:            "cuEventRecord",
@@ -107,7 +115,13 @@ const (
 	jitErrorLogBuffer     = 5
 	jitErrorLogBufferSize = 6
 
+	pointerMemoryType    = 2
 	pointerDeviceOrdinal = 9
+	pointerRangeStart    = 11
+	pointerRangeSize     = 12
+	memoryTypeDevice     = 2
+
+	captureModeRelaxed = 2
 
 	hostAllocPortable  = 1
 	hostAllocDeviceMap = 2
@@ -149,6 +163,10 @@ type frame struct {
 	kernelParams [1]*ir.Args
 	jitOptions   [2]int32
 	jitValues    [2]uintptr
+
+	attributes [4]int32
+	answers    [4]uint64
+	answerTo   [4]uintptr
 }
 
 var frames = sync.Pool{New: func() any { return new(frame) }}

@@ -80,6 +80,12 @@ func TestBinding(t *testing.T) {
 	}
 	wantText(t, g.CheckRange(16, 8), "does not know address 0x10")
 	wantText(t, g.CheckRange(5000, 8), "belongs to cuda:1")
+	if a, found := g.Locate(5000); !found || a != (Allocation{1, 4096, 8192}) {
+		t.Errorf("an address of cuda:1 lies in %v, %v", a, found)
+	}
+	if _, found := g.Locate(16); found {
+		t.Error("a host address lies in a GPU's allocation")
+	}
 
 	k, s, e, addr := must(g.Compile(program())), must(g.NewStream()), must(g.NewEvent()), must(g.Alloc(32))
 	if k.Registers != 40 || k.LocalBytes != 16 {
@@ -97,6 +103,9 @@ func TestBinding(t *testing.T) {
 		if got := binary.LittleEndian.Uint64(host[8*i:]); got != want {
 			t.Errorf("word %d is %#x, want %#x", i, got, want)
 		}
+	}
+	if !must(g.Idle(s)) || must(g.Idle(0)) || g.SynchronizeAll() != nil {
+		t.Error("streams give wrong answers")
 	}
 	if must(g.Reached(e)) || !must(g.Reached(e)) || must(g.Elapsed(e, e)) != 1500*time.Microsecond {
 		t.Error("events give wrong answers")

@@ -58,6 +58,12 @@ type Kernel struct {
 	dynamicSharedBytes int
 }
 
+// Allocation is memory of a GPU, from Start up to End.
+type Allocation struct {
+	Ordinal    int
+	Start, End uint64
+}
+
 // Driver is one GPU. Package simulator has the other implementation. All methods are safe for
 // concurrent use from any goroutine. Those that take a stream only enqueue work, and allocate nothing.
 //
@@ -72,6 +78,8 @@ type Driver interface {
 	FreePinned(addr uint64) error
 	// CheckRange returns an error unless both ends of the range are memory of this GPU.
 	CheckRange(addr uint64, bytes int) error
+	// Locate returns the allocation of any GPU that holds an address. Pinned memory is in none.
+	Locate(addr uint64) (a Allocation, found bool)
 
 	Compile(p *ir.Program) (*Kernel, error)
 	Unload(k *Kernel) error
@@ -84,6 +92,10 @@ type Driver interface {
 	Zero(s Stream, addr uint64, bytes int) error
 	// Synchronize waits for all that was enqueued on s.
 	Synchronize(s Stream) error
+	// Idle reports, without waiting, whether Synchronize would return at once.
+	Idle(s Stream) (bool, error)
+	// SynchronizeAll waits for every stream of the GPU.
+	SynchronizeAll() error
 
 	NewEvent() (Event, error)
 	DestroyEvent(e Event) error

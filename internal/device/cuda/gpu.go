@@ -57,12 +57,31 @@ func (g *gpu) create(fn function, arg uintptr) (uintptr, error) {
 	return f.handle, nil
 }
 
+// besideCapture lets the goroutine manage memory and code, until it calls the result, even if a graph is being
+// captured. The driver would refuse, and spoil the capture, in case the graph relied on such a call's being repeated.
+func (g *gpu) besideCapture() (end func()) {
+	runtime.LockOSThread()
+	f := g.frame()
+	exchange := func() { f.try(cuExchangeCaptureMode, address(&f.number)) } // If it fails, so does the call.
+	f.number = captureModeRelaxed
+	exchange()
+	return func() {
+		exchange()
+		f.release()
+		runtime.UnlockOSThread()
+	}
+}
+
 func (g *gpu) Alloc(bytes int) (uint64, error) {
+	defer g.besideCapture()()
 	addr, err := g.create(cuMemAlloc, uintptr(bytes))
 	return uint64(addr), err
 }
 
-func (g *gpu) Free(addr uint64) error { return g.command(cuMemFree, uintptr(addr)) }
+func (g *gpu) Free(addr uint64) error {
+	defer g.besideCapture()()
+	return g.command(cuMemFree, uintptr(addr))
+}
 
 func (g *gpu) AllocPinned(bytes int) ([]byte, uint64, error) {
 	f := g.frame()
@@ -93,6 +112,19 @@ func (g *gpu) CheckRange(addr uint64, bytes int) error {
 	return nil
 }
 
+// Locate needs no context, and the driver answers with zeros for an address that it does not know.
+func (g *gpu) Locate(addr uint64) (Allocation, bool) {
+	f := g.frame()
+	defer f.release()
+	f.attributes = [...]int32{pointerMemoryType, pointerDeviceOrdinal, pointerRangeStart, pointerRangeSize}
+	for i := range f.answers {
+		f.answers[i], f.answerTo[i] = 0, address(&f.answers[i])
+	}
+	code := f.try(cuPointerGetAttributes, uintptr(len(f.attributes)), address(&f.attributes), address(&f.answerTo), uintptr(addr))
+	kind, ordinal, start, size := f.answers[0], f.answers[1], f.answers[2], f.answers[3]
+	return Allocation{int(ordinal), start, start + size}, code == 0 && kind == memoryTypeDevice
+}
+
 func (g *gpu) Compile(p *ir.Program) (*Kernel, error) {
 	if err := g.properties.Check(p); err != nil {
 		return nil, err
@@ -108,6 +140,7 @@ func (g *gpu) Compile(p *ir.Program) (*Kernel, error) {
 	defer runtime.KeepAlive(image)
 	defer runtime.KeepAlive(entry)
 	defer runtime.KeepAlive(log)
+	defer g.besideCapture()()
 
 	f := g.frame()
 	defer f.release()
@@ -140,7 +173,10 @@ func (g *gpu) Compile(p *ir.Program) (*Kernel, error) {
 	return k, nil
 }
 
-func (g *gpu) Unload(k *Kernel) error { return g.command(cuModuleUnload, k.Module) }
+func (g *gpu) Unload(k *Kernel) error {
+	defer g.besideCapture()()
+	return g.command(cuModuleUnload, k.Module)
+}
 
 func (g *gpu) NewStream() (Stream, error) {
 	s, err := g.create(cuStreamCreate, 0)
@@ -172,6 +208,10 @@ func (g *gpu) Zero(s Stream, addr uint64, bytes int) error {
 
 func (g *gpu) Synchronize(s Stream) error { return g.command(cuStreamSynchronize, uintptr(s)) }
 
+func (g *gpu) Idle(s Stream) (bool, error) { return g.query(cuStreamQuery, uintptr(s)) }
+
+func (g *gpu) SynchronizeAll() error { return g.command(cuCtxSynchronize) }
+
 func (g *gpu) NewEvent() (Event, error) {
 	e, err := g.create(cuEventCreate, 0)
 	return Event(e), err
@@ -183,10 +223,13 @@ func (g *gpu) Record(s Stream, e Event) error {
 	return g.command(cuEventRecord, uintptr(e), uintptr(s))
 }
 
-func (g *gpu) Reached(e Event) (bool, error) {
+func (g *gpu) Reached(e Event) (bool, error) { return g.query(cuEventQuery, uintptr(e)) }
+
+// query calls a function that answers no with errorNotReady.
+func (g *gpu) query(fn function, handle uintptr) (bool, error) {
 	f := g.frame()
 	defer f.release()
-	fn, code := g.tryIn(f, cuEventQuery, uintptr(e))
+	fn, code := g.tryIn(f, fn, handle)
 	if code == errorNotReady {
 		return false, nil
 	}

@@ -37,7 +37,7 @@ type Stats struct {
 	Kernels, Streams         int // alive now
 	Allocations, Compiles    int
 	Launches                 int
-	Waits                    int // calls of Synchronize and Reached
+	Waits                    int // calls of Synchronize, Idle and Reached
 }
 
 // GPU is a simulated GPU.
@@ -184,6 +184,17 @@ func (g *GPU) bytes(addr uint64, n int) ([]byte, error) {
 func (g *GPU) CheckRange(addr uint64, bytes int) error {
 	_, err := g.bytes(addr, bytes)
 	return err
+}
+
+func (g *GPU) Locate(addr uint64) (cuda.Allocation, bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	i := g.find(addr)
+	if i < 0 || g.blocks[i].pinned {
+		return cuda.Allocation{}, false
+	}
+	b := g.blocks[i]
+	return cuda.Allocation{Ordinal: g.config.Ordinal, Start: b.addr, End: b.addr + uint64(len(b.data))}, true
 }
 
 func (g *GPU) Compile(p *ir.Program) (*cuda.Kernel, error) {

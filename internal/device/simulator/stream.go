@@ -3,6 +3,8 @@ package simulator
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -104,6 +106,24 @@ func (g *GPU) Synchronize(handle cuda.Stream) error {
 		g.step(s)
 	}
 	err, s.err = s.err, nil
+	return err
+}
+
+// Idle lets the stream finish.
+func (g *GPU) Idle(s cuda.Stream) (bool, error) {
+	if g.config.Stalled != nil && g.config.Stalled() {
+		return false, nil
+	}
+	return true, g.Synchronize(s)
+}
+
+func (g *GPU) SynchronizeAll() (err error) {
+	g.mu.Lock()
+	streams := slices.Sorted(maps.Keys(g.streams))
+	g.mu.Unlock()
+	for _, s := range streams {
+		err = errors.Join(err, g.Synchronize(s))
+	}
 	return err
 }
 

@@ -21,6 +21,7 @@ enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, INVALID_PTX 
 #define SHARED_BYTES (99 << 10)
 
 static __thread void *current;
+static __thread int capture_mode;
 static unsigned declares_dynamic, dynamic_bytes; // of the last module
 
 int cuInit(unsigned flags) { NEED(flags == 0); return INIT_RESULT; }
@@ -49,18 +50,25 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
 // A push onto a thread that has a context means that an earlier one was never popped.
 int cuCtxPushCurrent_v2(void *context) { NEED(context == CONTEXT && !current); current = context; return 0; }
 int cuCtxPopCurrent_v2(void **context) { IN_CONTEXT; *context = current; current = NULL; return 0; }
+int cuCtxSynchronize(void) { IN_CONTEXT; return 0; }
+int cuThreadExchangeStreamCaptureMode(int *mode) { int old = capture_mode; capture_mode = *mode; *mode = old; return 0; }
 
 int cuMemAlloc_v2(void **p, size_t bytes) { IN_CONTEXT; if (bytes >> 32) return OUT_OF_MEMORY; *p = malloc(bytes); return 0; }
 int cuMemFree_v2(void *p) { IN_CONTEXT; free(p); return 0; }
 int cuMemHostAlloc(void **p, size_t bytes, unsigned flags) { NEED(flags == 3); return cuMemAlloc_v2(p, bytes); }
 int cuMemFreeHost(void *p) { return cuMemFree_v2(p); }
 int cuPointerGetAttribute(int *ordinal, int attribute, uint64_t p) { NEED(attribute == 9 && p >= 4096); *ordinal = p < 8192; return 0; }
+int cuPointerGetAttributes(unsigned count, int *attributes, void **answers, uint64_t p) {
+	NEED(count == 4 && attributes[0] == 2 && attributes[1] == 9 && attributes[2] == 11 && attributes[3] == 12);
+	if (p >= 4096) *(int *)answers[0] = 2, *(int *)answers[1] = p < 8192, *(uint64_t *)answers[2] = p & ~4095, *(size_t *)answers[3] = 4096;
+	return 0;
+}
 int cuMemcpyAsync(void *dst, void *src, size_t bytes, void *s) { IN_CONTEXT; NEED(s == STREAM); memcpy(dst, src, bytes); return 0; }
 int cuMemsetD8Async(void *p, unsigned char x, size_t bytes, void *s) { IN_CONTEXT; NEED(s == STREAM); memset(p, x, bytes); return 0; }
 
 int cuModuleLoadDataEx(void **module, const char *image, unsigned count, int *options, void **values) {
 	IN_CONTEXT;
-	NEED(count == 2 && options[0] == 5 && options[1] == 6 && strstr(image, ".target sm_"));
+	NEED(capture_mode == 2 && count == 2 && options[0] == 5 && options[1] == 6 && strstr(image, ".target sm_"));
 #ifdef JIT_LOG
 	snprintf(values[0], (size_t)values[1], JIT_LOG);
 	return INVALID_PTX;
@@ -85,7 +93,8 @@ int cuLaunchKernel(void *f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, 
 }
 
 int cuStreamCreate(void **s, unsigned flags) { IN_CONTEXT; NEED(flags == 0); *s = STREAM; return 0; }
-int cuStreamSynchronize(void *s) { IN_CONTEXT; NEED(s == STREAM); return 0; }
+int cuStreamSynchronize(void *s) { IN_CONTEXT; NEED(s == STREAM && capture_mode == 0); return 0; }
+int cuStreamQuery(void *s) { IN_CONTEXT; return s == STREAM ? 0 : NOT_READY; }
 int cuStreamDestroy_v2(void *s) { return cuStreamSynchronize(s); }
 
 // An event is reached at the second query after its record.
