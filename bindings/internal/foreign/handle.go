@@ -1,0 +1,134 @@
+// Package foreign is the part of libmanymat that needs no cgo: it runs operations on memory and streams that belong to
+// programs in other languages.
+package foreign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/engine"
+)
+
+// ErrArgument matches the error for an argument that is wrong in a way that the engine has no kind for.
+var ErrArgument = errors.New("invalid argument")
+
+// Handle is a device and, on a GPU, the stream to work on. It is safe for concurrent use.
+type Handle struct {
+	device atomic.Pointer[engine.Device]
+	stream atomic.Pointer[engine.BorrowedStream]
+
+	mu sync.Mutex
+	// streams has every CUstream that was set, since each has a workspace that may still be in use.
+	streams map[uintptr]*engine.BorrowedStream
+}
+
+// NewHandle returns a handle of the device. That of a GPU starts on the default stream.
+func NewHandle(d *engine.Device) (*Handle, error) {
+	h := &Handle{streams: map[uintptr]*engine.BorrowedStream{}}
+	h.device.Store(d)
+	return h, h.SetStream(0)
+}
+
+// Device returns the handle's device.
+func (h *Handle) Device() *engine.Device { return h.device.Load() }
+
+// Stream returns the current stream, or nil if the device is no GPU.
+func (h *Handle) Stream() *engine.Stream {
+	if s := h.stream.Load(); s != nil {
+		return &s.Stream
+	}
+	return nil
+}
+
+// SetThreads bounds the threads of a call on the CPU; 0 is all.
+func (h *Handle) SetThreads(n int) error {
+	if n < 0 {
+		return engine.Errorf(ErrArgument, "the number of threads is %d, but must be positive, or 0 for all", n)
+	}
+	h.device.Store(h.Device().WithThreads(n))
+	return nil
+}
+
+// SetStream makes later calls work on a CUstream.
+func (h *Handle) SetStream(handle uintptr) (err error) {
+	d := h.Device()
+	if !d.IsGPU() && handle != 0 {
+		return engine.Errorf(engine.ErrDevice, "a CUDA stream needs the handle of a GPU, and this one is of %v", d)
+	} else if !d.IsGPU() {
+		return nil
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s := h.streams[handle]
+	if s == nil {
+		if s, err = d.BorrowStream(handle); err != nil {
+			return err
+		}
+		h.streams[handle] = s
+	}
+	h.stream.Store(s)
+	return nil
+}
+
+// Wait waits for the current stream, if there is one.
+func (h *Handle) Wait(ctx context.Context) error {
+	if s := h.stream.Load(); s != nil {
+		return s.Wait(ctx)
+	}
+	return nil
+}
+
+// Close waits for what the handle has enqueued, and frees its workspaces.
+func (h *Handle) Close() (err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, s := range h.streams {
+		err = errors.Join(err, s.Close())
+	}
+	return err
+}
+
+// Array returns the caller's batch whose element (0, 0, 0) lies at p. Errors begin with the name.
+func (h *Handle) Array(name string, t array.DType, p unsafe.Pointer, l array.Layout) (*engine.Array, error) {
+	if l.Check() == nil && !l.IsEmpty() {
+		if p == nil {
+			return nil, engine.Errorf(ErrArgument, "%s is a null pointer", name)
+		}
+		if align := t.Real().Size(); uintptr(p)%uintptr(align) != 0 {
+			return nil, engine.Errorf(ErrArgument, "%s is misaligned: the address of type %v must be a multiple of %d", name, t, align)
+		}
+	}
+	a, err := h.Device().Borrow(t, p, l)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return a, nil
+}
+
+// Run enqueues a call whose operands are all on the GPU, and reports none of its flagged matrices. For any other it
+// is RunNow.
+func (h *Handle) Run(ctx context.Context, c *engine.Call) error {
+	s := h.Stream()
+	if s == nil || slices.ContainsFunc(c.Inputs[:], onHost) || slices.ContainsFunc(c.Outputs[:], onHost) || onHost(c.Status) {
+		return h.RunNow(ctx, c)
+	}
+	c.Stream = s
+	return engine.Run(ctx, c)
+}
+
+func onHost(a *engine.Array) bool { return a != nil && a.GPU() == nil }
+
+// RunNow waits for the stream, and then runs the call to its end. Flagged matrices give an *engine.BatchError.
+func (h *Handle) RunNow(ctx context.Context, c *engine.Call) error {
+	if err := h.Wait(ctx); err != nil {
+		return err
+	}
+	c.Device = h.Device()
+	return engine.Run(ctx, c)
+}
