@@ -34,6 +34,7 @@ var layers = [][]string{
 	{"internal/verify"},
 	{"internal/op"},
 	{"internal/algo"},
+	{"internal/gemm"},
 	{"internal/tile"},
 	{"internal/device"},
 	{"internal/backend"},
