@@ -32,6 +32,7 @@ var layers = [][]string{
 	{"internal/engine"},
 	{"internal/reorder"},
 	{"internal/verify"},
+	{"internal/blocked"},
 	{"internal/op"},
 	{"internal/algo"},
 	{"internal/gemm"},

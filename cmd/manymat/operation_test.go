@@ -235,7 +235,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		"inv wide.npy":                          "square",
 		"inv line.npy":                          "square",
 		"inv large.npy":                         "order 129",
-		"inv empty.npy":                         "order 0",
+		"inv empty.npy":                         "0×0",
 		"inv complex.npy --dtype f64":           "imaginary",
 		"inv a.npy --device cuda:9999":          "GPU",
 		"solve a.npy line.npy":                  "b must have shape (..., 2)",

@@ -27,11 +27,12 @@ func checkCall(cmd *cobra.Command, o *op.Operation, t array.DType, opts op.Optio
 	if o.IsCovariance() {
 		s.Sides = s.M
 	}
+	tooLarge := engine.CheckKernelSize(o, opts, s)
 	if o.IsProduct() {
-		if err := engine.CheckProduct(o, t, opts, c, s); err != nil {
+		if err := cmp.Or(tooLarge, engine.CheckProduct(o, t, opts, c, s)); err != nil {
 			return s, usageErrorf("%w", err)
 		}
-	} else if err := engine.CheckSize(o, opts, s.M, s.N); err != nil {
+	} else if err := cmp.Or(engine.CheckSize(o, opts, s.M, s.N), tooLarge); err != nil {
 		return s, usageErrorf("the input of %s %w", o.Name, err)
 	}
 	if err := c.ForFit(t, s, opts).CheckFit(t); err != nil {

@@ -38,9 +38,8 @@ func SolveBand(w *tile.Walk, s BandSystem) {
 	k := w.Kernel()
 	zero := func(_, _ int) tile.Scalar { return k.Real(0) }
 	step := s.solve(w, zero, zero)
-	const mostSteps = 1<<(status.WordBits-status.CodeBits) - 1
-	reported := step.Less(k.Int(mostSteps)).PickInt(step, k.Int(-1))
-	k.FailUnless(step.Less(k.Int(0)), status.Singular, reported.Index(-1, mostSteps))
+	reported := step.Less(k.Int(status.MaxSteps)).PickInt(step, k.Int(-1))
+	k.FailUnless(step.Less(k.Int(0)), status.Singular, reported.Index(-1, status.MaxSteps))
 }
 
 // Scratch returns the elements of tile.ScratchBuffer that solving takes for an item of the given length.

@@ -12,27 +12,42 @@ func RescaleFactor(k *tile.Kernel, l tile.Matrix) tile.Scalar {
 	return scale.Mul(scale)
 }
 
-// rescale is Rescale for a matrix that stands for one with the given power of its size.
-func rescale(k *tile.Kernel, a tile.Matrix, power int) tile.Scalar {
+// limits are the sizes that matter to scaling.
+type limits struct{ tiny, lift, huge, drop, exact tile.Scalar }
+
+// limitsOf returns the limits for a matrix that stands for one with the given power of its size.
+func limitsOf(k *tile.Kernel, power int) limits {
 	top, digits := k.MaxExponent(), k.Precision()
-	var (
+	return limits{
 		// Below tiny, rounding errors of rounding errors are subnormal. Lifted, the smallest number
 		// is clear of that, and a right-hand side lifted alike overflows only if the solution does.
-		tiny = k.PowerOfTwo((2*digits - top) / power)
-		lift = k.PowerOfTwo((3*digits + 1) &^ 1 / power)
+		tiny: k.PowerOfTwo((2*digits - top) / power),
+		lift: k.PowerOfTwo((3*digits + 1) &^ 1 / power),
 		// Above huge, ordinary growth of the elements could overflow.
-		huge, drop = k.PowerOfTwo((top - 16) / power), k.PowerOfTwo(-16 / power)
-		exact      = k.PowerOfTwo(17 - top) // the least number that stays normal when dropped
-	)
+		huge: k.PowerOfTwo((top - 16) / power), drop: k.PowerOfTwo(-16 / power),
+		exact: k.PowerOfTwo(17 - top), // the least number that stays normal when dropped
+	}
+}
+
+// ScaleFor returns the factor of Rescale, or with a power of 2 that of a Cholesky factor, from the largest and the
+// smallest magnitude that is not zero.
+func ScaleFor(k *tile.Kernel, largest, smallest tile.Scalar, power int) tile.Scalar {
+	l := limitsOf(k, power)
+	factor := l.huge.Less(largest).And(l.exact.Less(smallest)).Pick(l.drop, k.Real(1))
+	return largest.Positive().And(largest.Less(l.tiny)).Pick(l.lift, factor)
+}
+
+// rescale is Rescale for a matrix that stands for one with the given power of its size.
+func rescale(k *tile.Kernel, a tile.Matrix, power int) tile.Scalar {
+	l := limitsOf(k, power)
 	scale := k.NewVariable(k.Real(1))
 	suspect := a.Screen(func(size tile.Scalar) tile.Mask {
 		// A part has at most 2¹⁶ magnitudes, all of which may be below tiny.
-		return size.Less(huge).Not().Or(size.Positive().And(size.Less(tiny.Mul(k.PowerOfTwo(16)))))
+		return size.Less(l.huge).Not().Or(size.Positive().And(size.Less(l.tiny.Mul(k.PowerOfTwo(16)))))
 	})
 	k.IfRarely(suspect, func() {
 		largest, smallest := a.Survey()
-		factor := huge.Less(largest).And(exact.Less(smallest)).Pick(drop, k.Real(1))
-		scale.Set(largest.Positive().And(largest.Less(tiny)).Pick(lift, factor))
+		scale.Set(ScaleFor(k, largest, smallest, power))
 		a.Scale(scale.Get())
 	})
 	return scale.Get()

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/manymat/manymat/internal/blocked"
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/device/cuda"
 	"github.com/manymat/manymat/internal/ir"
@@ -45,6 +46,8 @@ type kernelKey struct {
 	spec   op.Spec
 	plan   tile.Plan
 	forced bool // the plan is the caller's
+	// step, unless nil, is a kernel of a blocked algorithm, and the other fields are zero.
+	step blocked.Kernel
 }
 
 // cache holds the kernels that were used most recently.
@@ -132,7 +135,7 @@ func newKernelKey(spec op.Spec, plan *tile.Plan) kernelKey {
 	if plan == nil {
 		return kernelKey{spec: spec}
 	}
-	return kernelKey{spec, *plan, true}
+	return kernelKey{spec: spec, plan: *plan, forced: true}
 }
 
 // kernel returns the compiled kernel for spec, with the given plan or, if that is nil, the usual one.

@@ -80,14 +80,14 @@ func Run(ctx context.Context, c *Call) error {
 }
 
 // Prepare checks the call and compiles its kernel, but neither runs it nor allocates outputs.
-// A call on no matrices, or on empty ones, has no kernel, and one of op.Banded has no single one.
+// A call on no matrices, or on empty ones, has no kernel, and one of op.Banded or on large matrices has no single one.
 func Prepare(ctx context.Context, c *Call) (KernelInfo, error) {
 	j := newJob()
 	defer j.recycle()
 	if err := j.start(ctx, c); err != nil {
 		return KernelInfo{}, describe(c, err)
 	}
-	if j.count == 0 || j.order() == 0 || j.op.IsBanded() {
+	if j.count == 0 || j.order() == 0 || j.isSequence() {
 		return KernelInfo{Device: j.device}, nil
 	}
 	if j.isWide() {

@@ -60,6 +60,7 @@ func (j *job) takeInputs(c *Call) error {
 	} else if err := CheckSize(o, c.Options, j.size.M, j.size.N); err != nil {
 		return fmt.Errorf("%s %w", j.name(0), err)
 	}
+	j.large = !o.Fits(c.Options, j.size)
 	if o.Accepts.Has(op.Cutoff) {
 		if err := j.takeFit(c); err != nil {
 			return err
@@ -100,47 +101,6 @@ func (j *job) broadcast(i int) error {
 	}
 	if l.Count != j.count {
 		return errorf(ErrShape, "%s has %d matrices, and another input has %d: counts must be equal or 1", j.name(i), l.Count, j.count)
-	}
-	return nil
-}
-
-// CheckSize returns an error unless the operation takes a first input of m×n. Its text continues the
-// input's name.
-func CheckSize(o *op.Operation, opts op.Options, m, n int) error {
-	switch square := o.Inputs[0].Form == op.Square; {
-	case square && m != n:
-		return errorf(ErrShape, "is not square: its matrices are %d×%d", m, n)
-	case square && n > op.MaxOrder:
-		return errorf(ErrShape, "has order %d, and the largest supported is %d", n, op.MaxOrder)
-	case min(m, n) == 0 && (o.IsFit() || opts.Has(op.Complete)):
-		return errorf(ErrShape, "has matrices of %d×%d, but needs at least one row and one column", m, n)
-	case o.IsFit() && n > op.MaxOrder:
-		return errorf(ErrShape, "has %d columns, and the most supported is %d", n, op.MaxOrder)
-	case o.IsFit():
-	case opts.Has(op.Complete) && m > op.MaxOrder:
-		return errorf(ErrShape, "has %d rows, and the most for a complete Q is %d", m, op.MaxOrder)
-	case min(m, n) > op.MaxOrder:
-		return errorf(ErrShape, "has matrices of %d×%d, and the shorter side can be at most %d", m, n, op.MaxOrder)
-	case max(m, n) > op.MaxSide:
-		return errorf(ErrShape, "has matrices of %d×%d, and the longer side can be at most %d", m, n, op.MaxSide)
-	}
-	return nil
-}
-
-// CheckProduct returns an error unless a product or a covariance takes the size and the coefficients.
-func CheckProduct(o *op.Operation, t array.DType, opts op.Options, c op.Coefficients, s op.Size) error {
-	c = c.Resolved(opts)
-	if err := c.Check(t); err != nil {
-		return errorf(ErrOption, "%v", err)
-	}
-	if o.IsCovariance() && s.M > op.MaxOrder {
-		return errorf(ErrShape, "the data has %d variables, and the most supported is %d; if those are samples, transpose it", s.M, op.MaxOrder)
-	}
-	if max(s.M, s.Sides) > op.MaxOrder {
-		return errorf(ErrShape, "the product is %d×%d, and its sides can be at most %d", s.M, s.Sides, op.MaxOrder)
-	}
-	if err := o.CheckSamples(s, opts, c); err != nil {
-		return errorf(ErrShape, "%v", err)
 	}
 	return nil
 }

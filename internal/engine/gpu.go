@@ -172,6 +172,11 @@ func (l *lane) launch(k *kernel, args *ir.Args, count int, tag int64) error {
 	args.Buffers[tile.WorkBuffer] = ir.Buffer{Addr: l.work.addr, Stride: int64(k.workBytes)}
 	args.Params[tile.TagParam] = tag
 	args.Params[tile.CapacityParam] = int64(l.logCapacity())
+	return l.enqueue(k, args)
+}
+
+// enqueue enqueues a kernel whose arguments are complete.
+func (l *lane) enqueue(k *kernel, args *ir.Args) error {
 	if err := l.gpu.driver.Launch(l.stream, k.gpu, args); err != nil {
 		return fmt.Errorf("launch failed on %s: %w", l.gpu.name, err)
 	}

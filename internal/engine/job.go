@@ -22,6 +22,7 @@ type task struct {
 	dtype   array.DType
 	count   int
 	size    op.Size
+	large   bool // no single kernel takes the size
 	// coefficients are those of a product or a fit, resolved.
 	coefficients op.Coefficients
 	band         op.Band
@@ -187,7 +188,7 @@ func (j *job) runNow(ctx context.Context) (err error) {
 		return nil
 	case j.order() == 0:
 		return j.runOrderZero(ctx)
-	case j.op.IsBanded():
+	case j.isSequence():
 		err = j.runSequence(ctx)
 	case j.isWide():
 		err = j.runWide(ctx)

@@ -49,13 +49,19 @@ func (d *Device) code(ctx context.Context, l *Launch) (*kernel, error) {
 	} else if d.IsGPU() {
 		report = tile.Log
 	}
-	key := kernelKey{spec: op.Spec{Op: &p.Op, Report: report}}
+	return d.generated(ctx, kernelKey{spec: op.Spec{Op: &p.Op, Report: report}}, func() (*ir.Program, error) {
+		return p.Generate(d.Target(), report)
+	})
+}
+
+// generated returns the code that is kept under the key, and generates it if there is none.
+func (d *Device) generated(ctx context.Context, key kernelKey, generate func() (*ir.Program, error)) (*kernel, error) {
 	if k := d.kernels.lookup(&key); k != nil {
 		return k, nil
 	}
 	k, err := d.kernels.build(ctx, key, func() (_ *kernel, err error) {
 		defer catch(&err)
-		program, err := p.Generate(d.Target(), report)
+		program, err := generate()
 		if err != nil {
 			return nil, err
 		}

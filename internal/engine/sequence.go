@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/ir"
@@ -72,13 +73,20 @@ func (q *sequence) launch(part *job, spec op.Spec) error {
 	case err != nil:
 		return err
 	case q.rehearsing:
-		q.kernels = append(q.kernels, k)
+		q.note(k)
 		return nil
 	case !d.IsGPU():
 		return part.runOnCPU(q.ctx, k)
 	}
 	part.aim(&part.args, 0)
 	return q.lane.launch(k, &part.args, part.count, q.tag)
+}
+
+// note keeps a kernel of the rehearsal.
+func (q *sequence) note(k *kernel) {
+	if k != nil && !slices.Contains(q.kernels, k) {
+		q.kernels = append(q.kernels, k)
+	}
 }
 
 // zero clears an array that was reserved on a GPU.
@@ -114,7 +122,7 @@ func (q *sequence) piece(first, count int) error {
 			a.layout.Count, a.layout.Batch = count, 0
 		}
 	}
-	if err := q.solveBanded(&piece); err != nil || q.rehearsing || q.lane == nil || j.stream != nil {
+	if err := q.work(&piece); err != nil || q.rehearsing || q.lane == nil || j.stream != nil {
 		return err
 	}
 	_, err := q.lane.collect(func(r status.Record) {
@@ -126,6 +134,13 @@ func (q *sequence) piece(first, count int) error {
 		}
 	}
 	return err
+}
+
+func (q *sequence) work(piece *task) error {
+	if piece.large {
+		return q.runLarge(*piece)
+	}
+	return q.solveBanded(piece)
 }
 
 // copyStaged takes its arrays by value, so that calls without staging keep theirs on the stack.
@@ -206,17 +221,34 @@ func (j *job) runSequence(ctx context.Context) error {
 	if !j.device.IsGPU() {
 		return q.pieces(j.hostPiece(), 0, ctx.Err)
 	}
+	untouched, err := q.runOnGPU()
+	if err != nil && untouched && j.fallback != nil && ctx.Err() == nil {
+		j.device = j.fallback
+		return j.runSequence(ctx)
+	}
+	return err
+}
+
+// runOnGPU waits for the work also after a cancellation. On failure, untouched says that no output was written.
+func (q *sequence) runOnGPU() (untouched bool, err error) {
 	size, err := q.rehearse()
 	if err != nil {
-		return err
+		return true, err
 	}
 	defer runtime.KeepAlive(q.kernels)
-	return j.device.gpu.onLane(func(l *lane) error {
+	untouched = true
+	err = q.job.device.gpu.onLane(func(l *lane) error {
 		if err := errors.Join(l.reserveLog(size), q.occupy(l)); err != nil {
 			return err
 		}
-		return q.pieces(size, 0, ctx.Err)
+		untouched = false
+		err := q.pieces(size, 0, q.ctx.Err)
+		if isCancellation(err) {
+			err = cmp.Or(l.gpu.driver.Synchronize(l.stream), err)
+		}
+		return err
 	})
+	return untouched, err
 }
 
 // enqueueSequence is enqueue for a GPU's stream and a job that is a sequence.

@@ -127,7 +127,7 @@ func (s *Stream) Check() error {
 func (s *Stream) enqueue(ctx context.Context, j *job) (err error) {
 	var k *kernel
 	if s.lane != nil && j.count > 0 && j.order() > 0 {
-		if j.op.IsBanded() {
+		if j.isSequence() {
 			return s.enqueueSequence(ctx, j)
 		}
 		if k, err = s.device.kernel(ctx, j.bind(s.device), j.plan); err != nil {

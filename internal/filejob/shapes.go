@@ -62,16 +62,11 @@ func checkMatrices(o *op.Operation, options op.Options, a *arrayfile.Source) err
 		return fmt.Errorf("%s has shape %v, but %s needs matrices: (m, n) or (..., m, n)", a.Name, a.Shape, o.PublicName())
 	}
 	m, n := a.Shape[axes-2], a.Shape[axes-1]
-	switch {
-	case square && (n < 1 || n > op.MaxOrder):
-		return fmt.Errorf("%s has matrices of order %d, but the order must be from 1 to %d", a.Name, n, op.MaxOrder)
-	case o.IsFit() || options.Has(op.Complete):
-		if err := engine.CheckSize(o, options, m, n); err != nil {
-			return fmt.Errorf("%s %w", a.Name, err)
-		}
-	case min(m, n) < 1 || min(m, n) > op.MaxOrder || max(m, n) > op.MaxSide:
-		return fmt.Errorf("%s has matrices of %d×%d, but the shorter side must be from 1 to %d, and the longer at most %d",
-			a.Name, m, n, op.MaxOrder, op.MaxSide)
+	if err := engine.CheckSize(o, options, m, n); err != nil {
+		return fmt.Errorf("%s %w", a.Name, err)
+	}
+	if min(m, n) < 1 {
+		return fmt.Errorf("%s has matrices of %d×%d, but needs at least one row and one column", a.Name, m, n)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
@@ -68,11 +69,12 @@ func (c *call) checkSize() {
 	if c.op.IsCovariance() {
 		c.size.Sides = c.size.M
 	}
+	tooLarge := engine.CheckKernelSize(c.op, c.options, c.size)
 	if !c.op.IsProduct() {
-		if err := engine.CheckSize(c.op, c.options, c.size.M, c.size.N); err != nil {
+		if err := cmp.Or(engine.CheckSize(c.op, c.options, c.size.M, c.size.N), tooLarge); err != nil {
 			failShape("%s: %s %v", c.op.PublicName(), c.op.Inputs[0].Name, err)
 		}
-	} else if err := engine.CheckProduct(c.op, c.dtype, c.options, op.Coefficients{}, c.size); err != nil {
+	} else if err := cmp.Or(tooLarge, engine.CheckProduct(c.op, c.dtype, c.options, op.Coefficients{}, c.size)); err != nil {
 		failShape("%s: %v", c.op.PublicName(), err)
 	}
 }

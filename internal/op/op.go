@@ -216,6 +216,19 @@ func (o *Operation) SidesInput() int {
 	return slices.IndexFunc(o.Inputs, func(in Operand) bool { return in.Form == Sides })
 }
 
+// Fits reports whether a single kernel takes the size, for an operation of All.
+func (o *Operation) Fits(opts Options, s Size) bool {
+	switch {
+	case o.IsProduct():
+		return max(s.M, s.Sides) <= MaxOrder
+	case o.IsFit():
+		return s.N <= MaxOrder
+	case opts.Has(Complete) && s.M > MaxOrder:
+		return false
+	}
+	return min(s.M, s.N) <= MaxOrder && max(s.M, s.N) <= MaxSide
+}
+
 // Flops returns the real floating-point operations for one matrix, to leading order.
 func (o *Operation) Flops(t array.DType, s Size) float64 {
 	n, k := float64(min(s.M, s.N)), s.Sides

@@ -31,6 +31,9 @@ const (
 	WordBits = 16
 )
 
+// MaxSteps is the number of steps that a Word can name. A later one counts as none.
+const MaxSteps = 1<<(WordBits-CodeBits) - 1
+
 // Word is a Code in the low CodeBits and, above it, one more than the failing step.
 // A failure that belongs to no step has zero there.
 type Word int32

@@ -1,0 +1,115 @@
+package blocked
+
+import (
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/tile"
+)
+
+// Move says what happens to a matrix while it is copied.
+type Move struct {
+	// Part is what is read of the source. The rest counts as zero, or as the mirror image if Mirror is set.
+	Part   tile.Part
+	Mirror bool
+	// Only leaves it open what the destination holds outside the part.
+	Only bool
+	// Scale, if present, has a real factor for each matrix.
+	Scale View
+	// Rows and Cols, if present, are columns of I32 that say which of the source's goes to each place.
+	Rows, Cols View
+	// Result does CheckResult, and stores every zero as +0.
+	Result bool
+}
+
+// Copy copies src to dst, in any layouts. They may be the same memory, if no element changes its place.
+func (m *Machine) Copy(dst, src View, how Move) {
+	if dst.IsEmpty() {
+		return
+	}
+	if dst.runsDown() {
+		dst, src, how.Part, how.Rows, how.Cols = dst.T(), src.T(), flipped(how.Part), how.Cols, how.Rows
+	}
+	m.run(m.pass(&step{
+		kernel: copier{
+			dtype: dst.DType, from: m.sourceOf(src, how.Part, how.Mirror), adjacent: m.isAdjacent(dst), only: how.Only,
+			scales: !how.Scale.isAbsent(), picksRows: !how.Rows.isAbsent(), picksCols: !how.Cols.isAbsent(), result: how.Result,
+		},
+		operands: operands{dst, src, src.T(), how.Scale, how.Rows, how.Cols.T()},
+	}))
+}
+
+type copier struct {
+	dtype                                                array.DType
+	from                                                 source
+	adjacent, only, scales, picksRows, picksCols, result bool
+}
+
+func (k copier) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("copy", k.dtype, t, passLanes, func(c *tile.Crew) {
+		scale, written := c.Real(1), tile.Both
+		if k.scales {
+			scale = c.Operand(3, k.dtype.Real(), false).Get()
+		}
+		if k.only {
+			written = k.from.part.Triangle
+		}
+		eachPatch(c, written, func(p patch) {
+			xs := k.load(c, p)
+			for r, i := range p.rows {
+				x := xs[r].Mul(scale)
+				if k.result {
+					c.CheckResult(x)
+					x = c.PlusZero(x)
+				}
+				c.Operand(0, k.dtype, k.adjacent).From(i, p.left).Along().Store(x, p.live)
+			}
+		})
+	})
+}
+
+func (k copier) load(c *tile.Crew, p patch) []tile.Scalar {
+	var j tile.Int
+	if k.picksCols {
+		j = c.Operand(5, array.I32, false).Right(p.left).Along().LoadInt(p.live)
+	}
+	xs := make([]tile.Scalar, len(p.rows))
+	for r, i := range p.rows {
+		if k.picksRows {
+			i = c.Common(c.Operand(4, array.I32, false).Down(i).LoadInt(c.Bool(true)))
+		}
+		if k.picksCols {
+			xs[r] = c.Operand(1, k.dtype, k.from.adjacent).From(i, j).Load(p.live)
+		} else {
+			xs[r] = k.from.read(c, 1, p, i)
+		}
+	}
+	return xs
+}
+
+// Fill sets the elements on the diagonal and off it, each to −1, 0 or 1.
+func (m *Machine) Fill(v View, offDiagonal, diagonal int) {
+	if v.IsEmpty() {
+		return
+	}
+	if v.runsDown() {
+		v = v.T()
+	}
+	m.run(m.pass(&step{kernel: filler{v.DType, m.isAdjacent(v)}, operands: operands{v}, sizes: sizes{2: offDiagonal, 3: diagonal}}))
+}
+
+type filler struct {
+	dtype    array.DType
+	adjacent bool
+}
+
+func (k filler) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("fill", k.dtype, t, passLanes, func(c *tile.Crew) {
+		offDiagonal, diagonal := c.Size(2).Float(), c.Size(3).Float()
+		eachPatch(c, tile.Both, func(p patch) {
+			for _, i := range p.rows {
+				x := i.Equals(p.left.Add(c.Lane())).Pick(diagonal, offDiagonal)
+				c.Operand(0, k.dtype, k.adjacent).From(i, p.left).Along().Store(x, p.live)
+			}
+		})
+	})
+}

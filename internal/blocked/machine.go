@@ -1,0 +1,210 @@
+// Package blocked has the algorithms for matrices that are too large for a single kernel. They run on the host and
+// read like the textbook's: each step names blocks of matrices, and becomes launches on a Machine, which is a CPU or
+// a GPU. They never look at the data, so a GPU can be given all the launches of a call at once.
+//
+// How a matrix is cut depends on its size and type and, unless the machine is reproducible, on the device. It
+// never depends on the batch, the layout or the threads, so neither do the results.
+package blocked
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/device/cpu"
+	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/tile"
+)
+
+// Kernel describes a program. It must be comparable, since it is the key under which the code is kept.
+type Kernel interface {
+	Generate(tile.Target) (*ir.Program, error)
+}
+
+// Args is what a launch takes.
+type Args struct {
+	ir.Args
+	// Memory has a CPU's buffers.
+	Memory [ir.MaxBuffers][]byte
+	// Flops is roughly the work of the launch. It tells how soon a cancellation could be heeded.
+	Flops float64
+}
+
+// CPU is what a machine needs to run on the host.
+type CPU interface {
+	Compile(Kernel) (*cpu.Kernel, error)
+	Allocate(bytes int) ([]byte, error)
+}
+
+// GPU is what a machine needs to run on a stream.
+type GPU interface {
+	Enqueue(Kernel, *Args) error
+	// Reserve returns the address of workspace that starts the given bytes into it.
+	Reserve(offset, bytes int) uint64
+}
+
+// Config describes a machine. It has either a CPU or a GPU.
+type Config struct {
+	CPU             CPU
+	GPU             GPU
+	Target          tile.Target
+	Threads         int // of a CPU
+	Multiprocessors int // of a GPU
+	Reproducible    bool
+}
+
+// Machine launches kernels and hands out workspace. After an error or a cancellation it does nothing more, so
+// algorithms need not check for them. It belongs to one goroutine.
+type Machine struct {
+	Config
+	// Worker numbers the threads of Parallel, from 0.
+	Worker int
+
+	halt *halt
+	// outcomes has a status.Word for each matrix.
+	outcomes View
+	// The workspace is a stack. On a GPU, top counts bytes. On a CPU it counts buffers, which outlive the call.
+	top     int
+	buffers [][]byte
+	scratch []byte
+	args    Args
+}
+
+// halt is shared by a machine and its threads.
+type halt struct {
+	ctx context.Context
+	err atomic.Pointer[error]
+}
+
+var machines = sync.Pool{New: func() any { return new(Machine) }}
+
+// NewMachine returns a machine, which must be closed.
+func NewMachine(ctx context.Context, c Config) *Machine {
+	m := machines.Get().(*Machine)
+	m.Config, m.halt = c, &halt{ctx: ctx}
+	return m
+}
+
+// Close returns the error that stopped the machine, if any.
+func (m *Machine) Close() (err error) {
+	if cause := m.halt.err.Load(); cause != nil {
+		err = *cause
+	}
+	*m = Machine{buffers: m.buffers, scratch: m.scratch}
+	machines.Put(m)
+	return err
+}
+
+// Stop stops the machine, unless err is nil.
+func (m *Machine) Stop(err error) {
+	if err != nil {
+		cause := err
+		m.halt.err.CompareAndSwap(nil, &cause)
+	}
+}
+
+// Stopped reports whether there was an error or a cancellation. Views from New may then have no memory.
+func (m *Machine) Stopped() bool {
+	m.Stop(m.halt.ctx.Err())
+	return m.halt.err.Load() != nil
+}
+
+// Compile returns a CPU's code, or nil if the machine has stopped.
+func (m *Machine) Compile(k Kernel) *cpu.Kernel {
+	if m.Stopped() {
+		return nil
+	}
+	code, err := m.CPU.Compile(k)
+	m.Stop(err)
+	return code
+}
+
+// Launch enqueues a kernel on a GPU, or runs it on this goroutine.
+func (m *Machine) Launch(k Kernel, a *Args) {
+	if m.Target.IsGPU() {
+		if a.Count > 0 && !m.Stopped() {
+			m.Stop(m.GPU.Enqueue(k, a))
+		}
+	} else if code := m.Compile(k); code != nil {
+		m.Stop(code.Run(&a.Args, &a.Memory))
+	}
+}
+
+// Parallel calls f for each i below n, in no order. A CPU spreads the calls over its threads, each of which is
+// a machine with one thread and a workspace of its own.
+func (m *Machine) Parallel(n int, f func(m *Machine, i int)) {
+	var next atomic.Int64
+	work := func(m *Machine) {
+		for i := int(next.Add(1)) - 1; i < n && !m.Stopped(); i = int(next.Add(1)) - 1 {
+			f(m, i)
+		}
+	}
+	if m.Threads <= 1 || n <= 1 {
+		work(m)
+		return
+	}
+	thread := func(worker int) {
+		t := machines.Get().(*Machine)
+		t.Config, t.halt, t.outcomes = m.Config, m.halt, m.outcomes
+		t.Threads, t.Worker = 1, worker
+		work(t)
+		_ = t.Close() // m has the same error.
+	}
+	var helpers sync.WaitGroup
+	for worker := 1; worker < min(n, m.Threads); worker++ {
+		helpers.Go(func() { thread(worker) })
+	}
+	thread(0)
+	helpers.Wait()
+}
+
+// alignment is that of the arrays in a workspace.
+const alignment = 256
+
+// New returns row-major matrices in the workspace, whose contents are undefined.
+func (m *Machine) New(t array.DType, count, rows, cols int) View {
+	v := View{Layout: array.RowMajor(array.Shape{Count: count, Rows: rows, Cols: cols}), DType: t}
+	if cols > 1 {
+		v.Row = m.pitch(cols*t.Size()) / t.Size()
+		v.Batch = rows * v.Row
+	}
+	bytes := roundUp(count*v.Batch*t.Size(), alignment)
+	if m.Target.IsGPU() {
+		v.Addr = m.GPU.Reserve(m.top, bytes)
+		m.top += bytes
+		return v
+	}
+	if m.top == len(m.buffers) {
+		m.buffers = append(m.buffers, nil)
+	}
+	if buffer := &m.buffers[m.top]; len(*buffer) < bytes+alignment && !m.Stopped() {
+		var err error
+		*buffer, err = m.CPU.Allocate(bytes + alignment)
+		m.Stop(err)
+	}
+	v.Host = m.buffers[m.top]
+	v.Addr = -v.address() % alignment
+	m.top++
+	return v
+}
+
+// pitch returns the bytes from one row to the next. Rows start with a sector of a GPU's memory, or a line of a CPU's
+// cache, and a column does not fall into few of that cache's sets.
+func (m *Machine) pitch(rowBytes int) int {
+	const sector, line = 32, 64
+	if m.Target.IsGPU() {
+		return roundUp(rowBytes, sector)
+	}
+	return (ceilDiv(rowBytes, line) | 1) * line
+}
+
+// Mark returns the state of the workspace, for Release.
+func (m *Machine) Mark() int { return m.top }
+
+// Release gives back all that New has returned since the mark.
+func (m *Machine) Release(mark int) { m.top = mark }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }

@@ -1,0 +1,121 @@
+package blocked
+
+import (
+	"math"
+
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/status"
+	"github.com/manymat/manymat/internal/tile"
+)
+
+// A flagged matrix goes through all the launches of its call, so none may rely on its numbers for their bounds.
+
+// CheckInput flags a matrix as status.NonFinite unless the part is finite.
+func (m *Machine) CheckInput(v View, part tile.Part) { m.check(v, part, false) }
+
+// CheckResult flags a matrix as status.Overflow unless the part is finite, or it is flagged already.
+func (m *Machine) CheckResult(v View, part tile.Part) { m.check(v, part, true) }
+
+func (m *Machine) check(v View, part tile.Part, result bool) {
+	if v.IsEmpty() {
+		return
+	}
+	if v.runsDown() {
+		v, part = v.T(), flipped(part)
+	}
+	v.Conj = false
+	m.run(m.pass(&step{kernel: checker{v.DType, m.sourceOf(v, part, false), result}, operands: operands{v}}))
+}
+
+type checker struct {
+	dtype  array.DType
+	from   source
+	result bool
+}
+
+func (k checker) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("check", k.dtype, t, passLanes, func(c *tile.Crew) {
+		check := c.CheckInputNumber
+		if k.result {
+			check = c.CheckResult
+		}
+		eachPatch(c, k.from.part.Triangle, func(p patch) {
+			for _, i := range p.rows {
+				check(k.from.read(c, 0, p, i))
+			}
+		})
+	})
+}
+
+// checkPivots flags a matrix with the code at the first of a column of pivots that is zero or, for
+// status.NotPositiveDefinite, not positive. It is that of the given step. One that overflowed earlier comes first.
+func (m *Machine) checkPivots(pivots View, code status.Code, first int) {
+	m.run(&step{kernel: pivotChecker{pivots.DType, code}, operands: operands{pivots.T()}, sizes: sizes{pivots.Rows, first}})
+}
+
+type pivotChecker struct {
+	dtype array.DType
+	code  status.Code
+}
+
+func (k pivotChecker) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("pivots", k.dtype, t, 256, func(c *tile.Crew) {
+		// A failure is ranked by twice its step, plus one for an overflow.
+		none := c.Size(0).Times(2)
+		earliest := c.NewIntVariable(none)
+		sweep(c, c.Int(0), c.Size(0), func(first tile.Int, live tile.Mask) {
+			x, rank := c.Operand(0, k.dtype, false).Right(first).Along().Load(live), first.Add(c.Lane()).Times(2)
+			usable := x.NonZero()
+			if k.code == status.NotPositiveDefinite {
+				usable = x.Real().Positive()
+			}
+			rank = usable.PickInt(c.Real(0).Tainted(x).NonZero().PickInt(rank.Plus(1), none), rank)
+			earliest.Set(earliest.Get().Min(live.PickInt(rank, none)))
+		})
+		rank := c.Int(0).Sub(c.Greatest(c.Int(0).Sub(earliest.Get())))
+		at, _ := rank.DivMod(2)
+		c.Fail(rank.Bit(0), status.Overflow, c.Int(-1))
+		c.Fail(rank.Less(none).And(rank.Bit(0).Not()), k.code, at.Add(c.Size(1)))
+	})
+}
+
+// clearOutcomes starts a call on count matrices.
+func (m *Machine) clearOutcomes(count int) {
+	m.outcomes = m.New(array.I32, count, 1, 1)
+	all := m.outcomes
+	all.DType, all.Layout = array.F32, array.RowMajor(array.Shape{Count: 1, Rows: 1, Cols: count})
+	m.Fill(all, 0, 0)
+}
+
+// spoil overwrites an output of the matrices that are flagged, unless their code is the one to keep: numbers with
+// NaN, pivots with no exchange, and a count with 0.
+func (m *Machine) spoil(out View, keep status.Code) {
+	if out.IsEmpty() {
+		return
+	}
+	if out.runsDown() {
+		out = out.T()
+	}
+	m.run(&step{kernel: spoiler{out.DType}, operands: operands{out}, sizes: sizes{out.Rows, out.Cols, int(keep)}})
+}
+
+type spoiler struct{ dtype array.DType }
+
+func (k spoiler) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("spoil", k.dtype, t, 256, func(c *tile.Crew) {
+		_, code := c.Outcome().DivMod(1 << status.CodeBits)
+		c.If(c.Int(0).Less(code).And(code.Equals(c.Size(2)).Not()), func() {
+			c.For(c.Int(0), c.Size(0), 1, func(i tile.Int) {
+				sweep(c, c.Int(0), c.Size(1), func(first tile.Int, live tile.Mask) {
+					at, nan := c.Operand(0, k.dtype, false).From(i, first).Along(), c.Real(math.NaN())
+					if k.dtype == array.I32 {
+						at.StoreInt(first.Add(c.Lane()), live)
+					} else {
+						at.Store(c.Complex(nan, nan), live)
+					}
+				})
+			})
+		})
+	})
+}

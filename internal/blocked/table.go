@@ -1,0 +1,45 @@
+package blocked
+
+import (
+	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/status"
+)
+
+// Call is an operation on a batch. Its operands have any layouts and the same count. An output may be the very
+// memory of an input of its form.
+type Call struct {
+	Op           *op.Operation
+	Options      op.Options
+	Coefficients op.Coefficients // resolved
+	Size         op.Size
+	In, Out      []View
+}
+
+type entry struct {
+	run func(*Machine, *Call)
+	// limit, unless 0, is the longest side of the first input.
+	limit int
+	// keep is the code, if any, whose outputs are not replaced.
+	keep status.Code
+}
+
+var table = map[*op.Operation]entry{}
+
+// Limit reports whether the package has the operation, and if so the longest side that its first input can have.
+// Zero means that memory is the only limit.
+func Limit(o *op.Operation) (side int, has bool) {
+	e, has := table[o]
+	return e.limit, has
+}
+
+// Run does a call, which on a CPU has one matrix. It returns a status.Word for each matrix, in the workspace.
+func (m *Machine) Run(c *Call) (outcomes View) {
+	e := table[c.Op]
+	m.clearOutcomes(c.In[0].Count)
+	defer m.Release(m.Mark())
+	e.run(m, c)
+	for _, out := range c.Out {
+		m.spoil(out, e.keep)
+	}
+	return m.outcomes
+}
