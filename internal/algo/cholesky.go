@@ -7,10 +7,21 @@ import (
 
 // Cholesky overwrites the lower triangle a with L, where A = L·Lᴴ (LAPACK's potrf). A pivot that is
 // not positive flags the matrix. No other check is needed: an overflow makes a later pivot fail.
-func Cholesky(k *tile.Kernel, a tile.Matrix) {
+func Cholesky(k *tile.Kernel, a tile.Matrix) { cholesky(k, a, positiveRoot) }
+
+// PartialCholesky is Cholesky, but the columns before a pivot that fails stay valid, as in LAPACK. The others
+// become zero below the diagonal.
+func PartialCholesky(k *tile.Kernel, a tile.Matrix) {
+	cholesky(k, a, func(k *tile.Kernel, pivot tile.Scalar, j tile.Index) (root, reciprocal tile.Scalar) {
+		root, reciprocal = positiveRoot(k, pivot, j)
+		return k.Passed().Pick(root, pivot.Real()), k.Passed().Pick(reciprocal, k.Real(0))
+	})
+}
+
+func cholesky(k *tile.Kernel, a tile.Matrix, rootOf func(*tile.Kernel, tile.Scalar, tile.Index) (root, reciprocal tile.Scalar)) {
 	a.EachStep(func(j tile.Index) {
 		column := a.Column(j, j.From())
-		root, reciprocal := positiveRoot(k, column.At(j), j)
+		root, reciprocal := rootOf(k, column.At(j), j)
 		l := column.Mul(reciprocal)
 		below := l.Only(j.After())
 		a.SubOuter(below, below.Adjoint())

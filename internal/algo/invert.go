@@ -20,3 +20,22 @@ func Invert(k *tile.Kernel, a tile.Matrix, rule tile.PivotRule) {
 	a.ScaleRows(reciprocals.Vector())
 	pivots.UndoOnColumns()
 }
+
+// InvertLU overwrites the factors of LU with (L·U)⁻¹ (LAPACK's getri, before its exchanges). It is the sweep of
+// Invert with the elimination of the trailing part done. A zero on the diagonal flags the matrix as singular.
+func InvertLU(k *tile.Kernel, a tile.Matrix) {
+	factors, reciprocals := a.Spare(), a.NewList()
+	a.EachStep(func(j tile.Index) {
+		factors.Begin(j)
+		column := a.Column(j, tile.All)
+		pivot := column.At(j)
+		k.CheckPivot(pivot, j)
+		u := a.Row(j, tile.All).With(j, k.Real(1))
+		reciprocal := pivot.Reciprocal()
+		reciprocals.Set(j, reciprocal)
+		l := column.MapIn(j.Before(), reciprocal.Mul).With(j, k.Real(0))
+		a.SetColumn(j, a.Unit(j))
+		factors.SubOuter(l, u, j)
+	})
+	a.ScaleRows(reciprocals.Vector())
+}

@@ -15,6 +15,30 @@ func LU(k *tile.Kernel, a tile.Matrix) tile.Pivots {
 	return pivots
 }
 
+// LUCarrying is LU, and also overwrites b with L⁻¹·P·B.
+func LUCarrying(k *tile.Kernel, a, b tile.Matrix) tile.Pivots {
+	pivots := a.Pivoting(tile.FirstLargest)
+	pivots.Carry(b)
+	eliminate(a, pivots, wholeRows, func(s step) {
+		k.CheckPivot(s.pivot, s.j)
+		b.SubOuter(s.multipliers, b.Row(s.j, tile.All))
+		a.SetColumn(s.j, s.multipliers)
+	})
+	return pivots
+}
+
+// LUUnpivoted is LU without exchanges. After a zero pivot the factors mean nothing.
+func LUUnpivoted(k *tile.Kernel, a tile.Matrix) {
+	a.EachStep(func(j tile.Index) {
+		column := a.Column(j, j.From())
+		pivot := column.At(j)
+		k.CheckPivot(pivot, j)
+		l := column.Only(j.After()).Div(pivot.Divisor())
+		a.SetColumn(j, l)
+		a.SubOuter(l, a.Row(j, j.After()))
+	})
+}
+
 // Triangulate overwrites the upper triangle of a with the U of LU, and b with L⁻¹·P·B. L is not kept.
 func Triangulate(k *tile.Kernel, a, b tile.Matrix, rule tile.PivotRule) {
 	pivots := a.Pivoting(rule)

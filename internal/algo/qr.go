@@ -78,6 +78,20 @@ func (f QR) R(scale tile.Scalar) tile.Elementwise {
 	}
 }
 
+// Packed gives the block's elements as LAPACK's geqrf leaves them, and its tau: reflection j is I − tau(j)·v·vᴴ,
+// where v starts with a 1 that is not stored. It needs withQ, and Q can no longer be formed.
+func (f QR) Packed() (elements tile.Elementwise, tau func(j tile.Index) tile.Scalar) {
+	k, r := f.k, f.R(f.k.Real(1))
+	k.ForAll(tile.Below(f.steps), func(j tile.Index) {
+		head := f.heads.At(j)
+		f.weights.Set(j, f.weights.At(j).Conj().Mul(head.AbsSquared()))
+		f.heads.Set(j, head.NonZero().Pick(head.ModerateReciprocal(), k.Element(0)))
+	})
+	return func(i, j tile.Index, x tile.Scalar) tile.Scalar {
+		return k.Less(j, i).Pick(x.Mul(f.heads.At(k.Clamp(j, 0, f.steps-1))), r(i, j, x))
+	}, f.weights.At
+}
+
 // Reciprocal returns the power of two that brings the largest element of A near 1.
 func (f QR) Reciprocal() tile.Scalar {
 	_, reciprocal := f.k.Fold(tile.Below(f.a.Cols), f.k.Real(0), func(j tile.Index, largest tile.Scalar) tile.Scalar {

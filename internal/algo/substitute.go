@@ -46,6 +46,12 @@ func (f Factor) SolveLU(b tile.Matrix) {
 	f.SolveUpper(b)
 }
 
+// SolveLUTransposed overwrites b with L⁻ᵀ·U⁻ᵀ·B, where the matrix holds the transposes of the factors.
+func (f Factor) SolveLUTransposed(b tile.Matrix) {
+	f.SolveLower(b)
+	f.a.EachStepBack(func(j tile.Index) { b.SubOuter(f.a.Column(j, j.Before()), b.Row(j, tile.All)) })
+}
+
 // SolveCholesky overwrites b with L⁻ᴴ·L⁻¹·B (LAPACK's potrs). Above its diagonal, a lower triangle
 // reads as Lᴴ.
 func (f Factor) SolveCholesky(b tile.Matrix) {

@@ -152,7 +152,7 @@ func (a *Array) Transposed() *Array {
 // matrices is Slice without checks or allocation.
 func (a Array) matrices(first, count int) Array {
 	if a.layout.Count = count; !a.layout.IsEmpty() {
-		a.start += first * a.layout.Batch * a.dtype.Size()
+		a.start += first * a.BatchBytes()
 	}
 	return a
 }
@@ -210,6 +210,10 @@ func (a *Array) overlaps(b *Array) (overlap, same bool) {
 		return false, false
 	}
 	r, s := a.region(), b.region()
+	if a.isIndirect() || b.isIndirect() { // Only the GPU can read where they point.
+		same = r.Addr == s.Addr && r.Canonical() == s.Canonical()
+		return same, same
+	}
 	if r.Addr == s.Addr && a.dtype == b.dtype && r.Canonical() == s.Canonical() {
 		return !r.IsEmpty(), true
 	}

@@ -138,7 +138,6 @@ func (q *sequence) bindOnGPU(s *systems, part *job, spec *op.Spec, rows int) {
 		args.Buffers[tile.ScratchBuffer] = ir.Buffer{Addr: scratch.addr(), Stride: int64(bytes)}
 	}
 	if spec.Report = tile.Log; !s.Shared && s.status.GPU() != nil {
-		spec.Report, part.views[statusSlot] = tile.LogAndStatus, s.status
-		args.Buffers[statusSlot].Stride = int64(s.status.layout.Batch * s.status.dtype.Size())
+		spec.Report, part.views[statusSlot] = q.job.bindStatus(&s.status, args), s.status
 	}
 }

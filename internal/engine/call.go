@@ -35,6 +35,8 @@ type Call struct {
 	Outputs [MaxOutputs]*Array
 	// Status, unless nil, is count×1×1 of I32 and receives each matrix's status.Code.
 	Status *Array
+	// InfoOrder, unless 0, makes Status receive LAPACK's info for matrices of that order: see status.Info.
+	InfoOrder int
 
 	// Device runs the call. If it is nil or automatic, the call runs where its operands are, and host
 	// operands run wherever that is fastest. A GPU takes any mix of its own arrays and host arrays.

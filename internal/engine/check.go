@@ -16,13 +16,14 @@ func (j *job) takeInputs(c *Call) error {
 	if o == nil {
 		return errors.New("the call has no operation")
 	}
-	if extra := c.Options &^ (o.Accepts | op.Reproducible); extra != 0 {
+	if extra := c.Options &^ (o.Accepts | op.Universal); extra != 0 {
 		if bit := bits.TrailingZeros(uint(extra)); bit < len(op.OptionNames) {
 			return errorf(ErrOption, "the option %s does not apply to this operation", op.OptionNames[bit])
 		}
 		return errorf(ErrOption, "unknown options %#x", uint(extra))
 	}
 	j.op, j.options, j.plan, j.stream = o, c.Options, c.Plan, c.Stream
+	j.infoOrder = c.InfoOrder
 	j.inputs, j.operands = len(o.Inputs), o.Operands(c.Options)
 	j.count = 1
 	for i, a := range c.Inputs {
@@ -61,6 +62,9 @@ func (j *job) takeInputs(c *Call) error {
 		return fmt.Errorf("%s %w", j.name(0), err)
 	}
 	j.large = !o.Fits(c.Options, j.size)
+	if o == op.Trsm {
+		j.coefficients = c.Coefficients.Resolved(c.Options)
+	}
 	if o.Accepts.Has(op.Cutoff) {
 		if err := j.takeFit(c); err != nil {
 			return err
@@ -180,35 +184,35 @@ func (j *job) takeOutput(i int, a *Array) error {
 func (j *job) checkPivots() error {
 	for i, operand := range j.op.Inputs {
 		if a := j.arrays[i]; operand.Form == op.Pivots && !a.mem.onGPU() && j.order() > 0 {
-			pivots := j.views[i]
+			pivots, base := j.views[i], j.options.FirstPivot()
 			if pivots.layout.Batch == 0 {
 				pivots.layout.Count = min(pivots.layout.Count, 1)
 			}
-			if pivots.layout.Len() < parallelBytes/4 || anyBadPivot(pivots) {
-				return findBadPivot(&pivots)
+			if pivots.layout.Len() < parallelBytes/4 || anyBadPivot(pivots, base) {
+				return findBadPivot(&pivots, base)
 			}
 		}
 	}
 	return nil
 }
 
-func anyBadPivot(pivots Array) bool {
+func anyBadPivot(pivots Array, base int) bool {
 	var found atomic.Bool
 	inParallel(pivots.layout.Count, 4*pivots.layout.Rows, func(first, count int) {
-		if part := pivots.matrices(first, count); findBadPivot(&part) != nil {
+		if part := pivots.matrices(first, count); findBadPivot(&part, base) != nil {
 			found.Store(true)
 		}
 	})
 	return found.Load()
 }
 
-func findBadPivot(pivots *Array) error {
+func findBadPivot(pivots *Array, base int) error {
 	all, l := Elements[int32](pivots.mem.host), pivots.layout
 	for k := range l.Count {
 		at := pivots.start/4 + k*l.Batch
 		for i := range l.Rows {
-			if p := all[at+i*l.Row]; uint32(p) >= uint32(l.Rows) {
-				return fmt.Errorf("pivot %d of matrix %d is %d, which is out of range: rows count from 0 to %d", i, k, p, l.Rows-1)
+			if p := all[at+i*l.Row]; uint32(p)-uint32(base) >= uint32(l.Rows) {
+				return fmt.Errorf("pivot %d of matrix %d is %d, which is out of range: rows count from %d to %d", base+i, k, p, base, base+l.Rows-1)
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/status"
 	"github.com/manymat/manymat/internal/tile"
 )
 
@@ -27,6 +28,7 @@ type task struct {
 	coefficients op.Coefficients
 	band         op.Band
 	pattern      *Pattern
+	infoOrder    int
 
 	inputs, operands int // operands counts inputs and outputs
 	// views have canonical layouts, and a batch stride of 0 where they are broadcast. An output that
@@ -156,14 +158,40 @@ func (j *job) bind(d *Device) op.Spec {
 	if d.IsGPU() {
 		report = tile.Log
 		if status := &j.views[statusSlot]; status.GPU() != nil {
-			report = tile.LogAndStatus
-			j.args.Buffers[statusSlot].Stride = int64(status.layout.Batch * status.dtype.Size())
+			report = j.bindStatus(status, &j.args)
 		}
 	}
 	if j.op.HasCoefficients() {
 		j.op.BindCoefficients(j.dtype, j.size, j.coefficients, &j.args)
 	}
-	return j.op.Bind(j.dtype, j.options, report, layouts[:j.operands], &j.args)
+	spec := j.op.Bind(j.dtype, j.options, report, layouts[:j.operands], &j.args)
+	for i := range j.operands {
+		if j.views[i].isIndirect() {
+			spec.Indirect |= 1 << i
+			spec.Storage[i].Packing = min(spec.Storage[i].Packing, tile.Packed)
+			j.args.Buffers[i].Stride = int64(j.views[i].BatchBytes())
+		}
+	}
+	return spec
+}
+
+// bindStatus sets the arguments with which a GPU's kernel fills the status array, but for its address, and returns
+// the kernel's Report.
+func (t *task) bindStatus(status *Array, args *ir.Args) tile.Report {
+	args.Buffers[statusSlot].Stride = int64(status.BatchBytes())
+	if t.infoOrder == 0 {
+		return tile.LogAndStatus
+	}
+	args.Params[tile.InfoParam] = int64(t.infoOrder)
+	return tile.LogAndInfo
+}
+
+// statusOf returns what the status array gets for a flagged matrix.
+func (t *task) statusOf(f Failure) int32 {
+	if t.infoOrder == 0 {
+		return int32(f.Code)
+	}
+	return status.Info(f.Code, f.Step, t.infoOrder)
 }
 
 // isStaged reports whether operand i must be copied to or from d.
@@ -199,7 +227,7 @@ func (j *job) runNow(ctx context.Context) (err error) {
 		fill(status, 0)
 		codes := Elements[int32](status.mem.host)
 		for _, f := range j.failures {
-			codes[status.start/4+f.Index*status.layout.Batch] = int32(f.Code)
+			codes[status.start/4+f.Index*status.layout.Batch] = j.statusOf(f)
 		}
 	}
 	return err

@@ -27,7 +27,7 @@ type lane struct {
 	staging, scratch buffer
 	// work is the kernels' workspace. Launches run in order, so they can all use the same.
 	work buffer
-	// outgrown holds the earlier workspaces of a Stream, which work in flight or a captured graph may use.
+	// outgrown holds the earlier workspaces of a Stream and all its Scratch, which work in flight or a captured graph may use.
 	outgrown []buffer
 	ofStream bool
 	args     ir.Args

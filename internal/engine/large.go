@@ -151,8 +151,8 @@ func (g *largeOnGPU) report(outcomes blocked.View, statuses *Array) error {
 	args.Buffers[0] = ir.Buffer{Addr: outcomes.Addr, Stride: int64(outcomes.DType.Size())}
 	how := tile.Log
 	if statuses.GPU() != nil {
-		how = tile.LogAndStatus
-		args.Buffers[statusSlot] = ir.Buffer{Addr: statuses.addr(), Stride: int64(statuses.layout.Batch * statuses.dtype.Size())}
+		how = g.job.bindStatus(statuses, &args)
+		args.Buffers[statusSlot].Addr = statuses.addr()
 	}
 	k, err := g.stepKernel(reporter{how})
 	if err != nil || g.rehearsing {

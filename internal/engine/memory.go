@@ -15,6 +15,8 @@ type memory struct {
 	addr   uint64
 	size   int
 	pinned bool
+	// pointers says that the memory holds a pointer to each matrix of its arrays: see Indirect.
+	pointers bool
 
 	// state counts the calls and streams that use the memory, and has closedBit set after Close.
 	state   atomic.Int64

@@ -29,6 +29,8 @@ type Stream struct {
 	event  cuda.Event
 	// forgetful says that this is a BorrowedStream.
 	forgetful bool
+	// scratch is lent to one caller at a time.
+	scratch scratch
 
 	mu sync.Mutex
 	// Since the last Wait:

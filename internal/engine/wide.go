@@ -17,7 +17,7 @@ const wideBytes = 256 << 10
 func (t *task) panelWidth() int { return max(t.size.N, 64) }
 
 func (t *task) isWide() bool {
-	if t.op.IsFit() || t.size.Sides < 4*t.panelWidth() || t.size.N*t.size.Sides*t.dtype.Size() < wideBytes {
+	if t.op.IsFit() || t.size.Sides < 4*t.panelWidth() || t.size.N*t.size.Sides*t.dtype.Size() < wideBytes || t.op.IsRoutine() {
 		return false
 	}
 	for i := range t.views {

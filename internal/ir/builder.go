@@ -151,6 +151,9 @@ func (b *Builder) LimitRegisters(n int) { b.p.Registers = n }
 // AllowPairs sets Program.Pairable.
 func (b *Builder) AllowPairs() { b.p.Pairable = true }
 
+// FollowPointers sets Program.Indirect.
+func (b *Builder) FollowPointers(s BufferSet) { b.p.Indirect = s }
+
 // Reserve makes the program's WorkBytes, SharedBytes or PrivateBytes at least the given size.
 func (b *Builder) Reserve(s Space, bytes int) {
 	size := [...]*int{Global: &b.p.WorkBytes, Shared: &b.p.SharedBytes, Private: &b.p.PrivateBytes}[s]

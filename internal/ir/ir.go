@@ -162,6 +162,9 @@ type Program struct {
 	// Pairable invites a CPU to use Pair. It promises that an item's results do not depend on which other
 	// items take part in its votes and in Greatest.
 	Pairable bool
+	// Indirect, which only GPUs have, lists the buffers whose items are pointers. Addresses in such a buffer
+	// count from where the item points. A launch does not write the pointers.
+	Indirect BufferSet
 	Values   []Info
 	Code     []Instr
 }
@@ -177,6 +180,12 @@ type Buffer struct {
 	Addr   uint64
 	Stride int64
 }
+
+// BufferSet has a bit for each buffer.
+type BufferSet uint16
+
+// Has reports whether buffer i is in the set.
+func (s BufferSet) Has(i int) bool { return s>>i&1 != 0 }
 
 // Args is what a launch passes to a program. Generated code reads this very memory layout.
 type Args struct {

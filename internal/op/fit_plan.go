@@ -181,7 +181,7 @@ func (s Spec) blockCost(p tile.Plan) float64 {
 			code += step * parts / words
 		}
 	}
-	if s.Op != QRR && !s.streams() {
+	if s.Op != QRR && s.Op != Geqrf && !s.streams() {
 		code *= 2 // Q is formed
 	}
 	// The largest grid may spill a little, if the alternative is memory.

@@ -21,7 +21,7 @@ func (s Spec) Generate(t tile.Target, p tile.Plan) (*ir.Program, error) {
 	}
 	return tile.Generate(tile.Config{
 		Name: fmt.Sprintf("%s_%v_%d", s.Op.Name, s.DType, s.order()), DType: s.DType, N: s.order(),
-		Target: t, Plan: p, Report: s.Report, Reproducible: s.storesPlusZero(), FixedSums: s.fixedSums(),
+		Target: t, Plan: p, Report: s.Report, Reproducible: s.storesPlusZero(), FixedSums: s.fixedSums(), Indirect: s.Indirect,
 	}, s.write)
 }
 
@@ -37,11 +37,19 @@ func (s Spec) write(k *tile.Kernel) {
 	for i := range s.Op.Operands(s.Options) {
 		form := s.Op.Operand(i).Form
 		rows, cols := form.Dims(s.Size, s.Options)
-		if i < len(s.Op.Inputs) {
-			j.in = append(j.in, j.Input(i, s.Storage[i], form.DType(s.DType), rows, cols))
-		} else {
-			j.out = append(j.out, j.Output(i, s.Storage[i], form.DType(s.DType), rows, cols))
+		o := j.Input(i, s.Storage[i], form.DType(s.DType), rows, cols)
+		if form == Pivots && s.Options.Has(OneBased) {
+			o = o.FromOne()
 		}
+		if i < len(s.Op.Inputs) {
+			j.in = append(j.in, o)
+			continue
+		}
+		if i == len(s.Op.Inputs) && s.Op.half {
+			o = o.Only(j.half(s.Op))
+		}
+		j.out = append(j.out, o)
+		j.Spoil(o)
 	}
 	s.Op.build(j)
 }
@@ -53,6 +61,8 @@ type job struct {
 	long    bool
 	window  int // the right-hand sides that a fit takes at a time
 	in, out []tile.Operand
+	// solution is the output for solutions. If factors come before it, a failure leaves it as it is.
+	solution int
 }
 
 // matrix loads the first input as it is.
@@ -109,14 +119,17 @@ func (j *job) condition(part tile.Part, invert func(tile.Matrix)) {
 	j.StoreScalar(j.out[1], inverted.Pick(rcond, j.Real(0)))
 }
 
-// solutions loads the last input, scales it as the matrix was, solves, and stores the first output.
+// solutions loads the last input, scales it as the matrix was, solves, and stores the result.
 func (j *job) solutions(load func(tile.Operand) tile.Matrix, scale tile.Scalar, solve func(b tile.Matrix)) {
-	j.EachWindow(j.in[len(j.in)-1], j.out[0], func(in, out tile.Operand) {
+	j.EachWindow(j.in[len(j.in)-1], j.out[j.solution], func(in, out tile.Operand) {
 		b := load(in)
 		j.CheckInput(b)
 		b.Scale(scale)
 		solve(b)
 		j.CheckResults(b)
+		if j.solution > 0 {
+			out = out.Unless(j.Passed().Not())
+		}
 		b.Store(out, tile.General)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/tile"
 )
 
@@ -22,7 +23,7 @@ type Operation struct {
 	LAPACK  string // the nearest routines, if any
 	// Inputs[0] is always the matrix that sets the Size and the element type.
 	Inputs, Outputs []Operand
-	// Accepts holds the options that apply, besides Reproducible.
+	// Accepts holds the options that apply, besides the Universal ones.
 	Accepts Options
 	// Definite says that Inputs[0] is positive definite, or the Cholesky factor of such a matrix.
 	Definite bool
@@ -40,6 +41,8 @@ type Operation struct {
 	cubic, square float64
 	family        family
 	build         func(*job)
+	// half says that only one triangle of the first output is written.
+	half bool
 }
 
 // Operand describes an input or an output.
@@ -73,6 +76,7 @@ const (
 	Transposed                // n×m
 	Diagonal                  // n×1
 	Entries                   // m×1: the other diagonals of a tridiagonal matrix, or the values of a sparse one
+	Scales                    // k×1: the factors of reflections
 )
 
 // DType returns the operand's element type in a call on elements of type t.
@@ -112,7 +116,7 @@ func (f Form) Dims(s Size, opts Options) (rows, cols int) {
 			return s.Sides, s.N
 		}
 		return s.N, s.Sides
-	case Pivots, RealValues, ComplexValues:
+	case Pivots, RealValues, ComplexValues, Scales:
 		return k, 1
 	case Diagonal:
 		return s.N, 1
@@ -170,16 +174,29 @@ const (
 	Complete                         // give a square Q
 	Ridge                            // add Coefficients.Ridge·‖x‖² to what a fit minimises
 	Cutoff                           // take singular values up to Coefficients.Cutoff times the largest as zero
+	OneBased                         // count pivots from 1, as LAPACK does
 )
+
+// Universal has the options that every operation takes. No Accepts lists them.
+const Universal = Reproducible | OneBased
 
 // OptionNames follows the bits of Options.
 var OptionNames = [...]string{
 	"upper", "right", "transpose", "conjugate", "unit diagonal", "rcond", "left", "reproducible",
 	"transpose b", "conjugate b", "alpha", "beta", "uncentered", "ddof", "loading", "complete", "ridge", "cutoff",
+	"one based",
 }
 
 // Has reports whether o includes all of want.
 func (o Options) Has(want Options) bool { return o&want == want }
+
+// FirstPivot returns the number by which pivots name the first row.
+func (o Options) FirstPivot() int {
+	if o.Has(OneBased) {
+		return 1
+	}
+	return 0
+}
 
 // The outputs that the options RCond and Left add after the others. No operation accepts both.
 var (
@@ -223,7 +240,7 @@ func (o *Operation) Fits(opts Options, s Size) bool {
 		return max(s.M, s.Sides) <= MaxOrder
 	case o.IsFit():
 		return s.N <= MaxOrder
-	case opts.Has(Complete) && s.M > MaxOrder:
+	case opts.Has(Complete) && s.M > MaxOrder, o == Getrf && max(s.M, s.N) > MaxOrder:
 		return false
 	}
 	return min(s.M, s.N) <= MaxOrder && max(s.M, s.N) <= MaxSide
@@ -257,8 +274,10 @@ type Spec struct {
 	Long    bool // N is more than tile.BlockColumns, or the M of a fit more than longRows
 	Options Options
 	Storage [tile.MaxOperands]tile.Storage
-	Report  tile.Report
-	Band    BandKernel // zero but for the operations of Banded
+	// Indirect lists the operands that a GPU reaches through tables of pointers.
+	Indirect ir.BufferSet
+	Report   tile.Report
+	Band     BandKernel // zero but for the operations of Banded
 }
 
 // ManySides stands for any number of right-hand sides above fewSides: the kernel loops over them.

@@ -91,6 +91,9 @@ func (s Spec) Plan(t tile.Target) tile.Plan {
 	if s.Op.Reflects() {
 		return s.blockPlan(t)
 	}
+	if s.Op == Getrf {
+		s.Size = Order(s.order(), 0)
+	}
 	for _, row := range planRows(s.planKey(t)) {
 		switch plan := row.plan; {
 		case row.order*row.order < s.M*s.N:

@@ -115,7 +115,7 @@ const (
 )
 
 // HasCoefficients reports whether the operation's kernels need BindCoefficients.
-func (o *Operation) HasCoefficients() bool { return o.IsProduct() || o.Accepts.Has(Cutoff) }
+func (o *Operation) HasCoefficients() bool { return o.IsProduct() || o.Accepts&(Alpha|Cutoff) != 0 }
 
 // BindCoefficients completes Bind, with coefficients from Resolved for a product, and from ForFit otherwise.
 func (o *Operation) BindCoefficients(t array.DType, s Size, c Coefficients, args *ir.Args) {
@@ -180,6 +180,9 @@ func matMul(j *job) {
 		}
 		if len(j.in) > 2 {
 			beta := j.coefficient(betaReal, betaImag)
+			if out.IsHalf() { // the imaginary parts of its diagonal may hold anything
+				beta = beta.Real()
+			}
 			c.Merge(band(j.in[2]), func(x, y tile.Scalar) tile.Scalar { return beta.NonZero().Pick(x.AddMul(beta, y), x) })
 		}
 		c.Store(out, tile.General)

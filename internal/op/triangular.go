@@ -10,11 +10,16 @@ import (
 func chol(j *job) {
 	a, scale := j.scaled(tile.Hermitian)
 	algo.Cholesky(j.Kernel, a)
-	algo.Unscale(j.Kernel, a, scale, func(s tile.Scalar) tile.Scalar {
+	j.storeFactor(a, scale)
+}
+
+// storeFactor stores the Cholesky factor of a matrix that was multiplied by scale.
+func (j *job) storeFactor(l tile.Matrix, scale tile.Scalar) {
+	algo.Unscale(j.Kernel, l, scale, func(s tile.Scalar) tile.Scalar {
 		_, reciprocal := s.RootAndReciprocal()
 		return reciprocal
 	})
-	a.Store(j.out[0], tile.Triangular)
+	l.Store(j.out[0], tile.Triangular)
 }
 
 func cholSolve(j *job) {
@@ -42,6 +47,12 @@ func spdSolve(j *job) {
 }
 
 func triSolve(j *job) {
+	scale, solve := j.triangle()
+	j.solutions(j.loadSides, scale, solve)
+}
+
+// triangle loads the first input as the options describe it, and returns its scale and its solver.
+func (j *job) triangle() (tile.Scalar, func(b tile.Matrix)) {
 	part, solve := tile.Triangular, algo.Factor.SolveLower
 	if j.options.Has(Upper) {
 		part.Triangle, solve = tile.Upper, algo.Factor.SolveUpper
@@ -51,5 +62,5 @@ func triSolve(j *job) {
 	}
 	a, scale := j.scaled(part)
 	factor := algo.NewFactor(j.Kernel, a).Checked()
-	j.solutions(j.loadSides, scale, func(b tile.Matrix) { solve(factor, b) })
+	return scale, func(b tile.Matrix) { solve(factor, b) }
 }

@@ -44,6 +44,15 @@ func (w Word) Code() Code { return Code(w & (1<<CodeBits - 1)) }
 // Step returns the failing step, from 0, or -1 if the failure belongs to none.
 func (w Word) Step() int { return int(w>>CodeBits) - 1 }
 
+// Info returns LAPACK's info for a failure of a matrix of order n: its step, from 1, or n plus its code if it belongs
+// to no step.
+func Info(c Code, step, n int) int32 {
+	if step >= 0 {
+		return int32(step + 1)
+	}
+	return int32(n) + int32(c)
+}
+
 // Record is an entry of a failure log: a Word in the low WordBits and a matrix number above it.
 type Record uint64
 

@@ -25,22 +25,19 @@ type Operand struct {
 	common bool
 	space  ir.Space
 	pitch  int // the length of a whole line
+	// These are for LAPACK's conventions: see overwrite.go.
+	stored     Part
+	spared     Mask
+	firstPivot int
 }
 
 // ManyColumns, as an operand's width, says that it is known only at run time.
 const ManyColumns = -1
 
-// Input describes operand i of the launch.
+// Input describes operand i of the launch. An output is one that is also given to Spoil.
 func (k *Kernel) Input(i int, s Storage, t array.DType, rows, cols int) Operand {
 	o := Operand{k: k, buffer: i, storage: s, dtype: t, rows: rows, cols: cols, manyColumns: cols == ManyColumns}
 	_, o.pitch = o.lines()
-	return o
-}
-
-// Output is Input for an operand that is stored to, and spoiled if the matrix is flagged.
-func (k *Kernel) Output(i int, s Storage, t array.DType, rows, cols int) Operand {
-	o := k.Input(i, s, t, rows, cols)
-	k.outputs = append(k.outputs, o)
 	return o
 }
 
@@ -95,6 +92,7 @@ func (k *Kernel) storeElements(to Operand, elements []element, xs []Scalar) {
 	for n, x := range xs {
 		xs[n] = k.canonical(x)
 	}
+	to.restrict(elements, xs)
 	if k.stages(to) {
 		k.newStage(to).store(elements, xs)
 	} else {

@@ -18,6 +18,8 @@ type grid struct {
 	}
 	// destination, if set, says which column a slot's elements are to be stored in.
 	destination func(slot int) Index
+	// rowDestination is the same for rows.
+	rowDestination []Index
 }
 
 // axis is how the rows, or the columns, of a matrix lie over the lanes.

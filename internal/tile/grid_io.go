@@ -37,7 +37,12 @@ func (g *grid) Store(to Operand, part Part) {
 		}
 		for r := range g.slots {
 			i, x := g.down.index(r), g.get(r, c)
-			if part == Hermitian {
+			if g.rowDestination != nil {
+				i = g.rowDestination[r]
+			}
+			if to.stored.Triangle == Lower && g.triangle == Lower {
+				add(i, j, g.holds(r, c), x)
+			} else if part == Hermitian {
 				add(i, j, g.holds(r, c), k.Equal(i, j).Pick(x.Real(), x))
 				add(j, i, g.holds(r, c).And(k.Less(j, i)), x.Conj())
 			} else {

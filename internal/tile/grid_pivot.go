@@ -162,22 +162,21 @@ func (o *renaming) Load(from Operand) Matrix {
 func (o *renaming) Store(to Operand) {
 	k := o.g.k
 	for r, x := range o.exchanges.Vector().entries.(slotEntries).xs {
-		where := o.g.down.inside(r).And(k.Equal(k.col, At(0))).And(k.isLive())
-		k.storeOne(array.I32, to.place(o.index(r), At(0), where), x)
+		where := o.g.down.inside(r).And(k.Equal(k.col, At(0))).And(k.isLive()).And(k.Less(o.index(r), At(to.rows)))
+		k.storeOne(array.I32, to.place(o.index(r), At(0), where), x.bits().as(k.integer).Plus(to.firstPivot).asBits())
 	}
 }
 
 // gathering applies stored exchanges to a grid of several lanes, by loading each row from where it was.
 type gathering struct {
-	Pivots // only Load makes sense
-	k      *Kernel
+	g      *grid
 	source []Index
 }
 
-func (g *grid) LoadPivots(from Operand) Pivots {
+func (g *grid) LoadPivots(from Operand) Exchanges {
 	k, n := g.k, g.down.length
 	if k.group == 1 {
-		return k.loadSwaps(from, g.newList(k.Real(0)))
+		return k.loadSwaps(g, from, g.newList(k.Real(0)))
 	}
 	sources := make([]IntVariable, g.down.slots())
 	for r := range sources {
@@ -190,7 +189,7 @@ func (g *grid) LoadPivots(from Operand) Pivots {
 			v.Set(i.Equals(p).PickInt(k.IntOf(j), i.Equals(k.IntOf(j)).PickInt(p, i)))
 		}
 	})
-	p := gathering{k: k}
+	p := gathering{g: g}
 	for _, v := range sources {
 		p.source = append(p.source, Index{base: v.Get().v, hi: n - 1})
 	}
@@ -198,5 +197,22 @@ func (g *grid) LoadPivots(from Operand) Pivots {
 }
 
 func (p gathering) Load(from Operand) Matrix {
-	return p.k.matrix(p.k.loadGrid(from, General, p.source), from, General)
+	k := p.g.k
+	return k.matrix(k.loadGrid(from, General, p.source), from, General)
+}
+
+func (p gathering) UndoOnRows(b Matrix) { b.home.(*grid).rowDestination = p.source }
+
+// UndoOnColumns passes the sources to the lanes that have the matching columns.
+func (p gathering) UndoOnColumns() {
+	g, k := p.g, p.g.k
+	list := g.down.newSharedList(array.I32)
+	for r, source := range p.source {
+		k.storeOne(array.I32, list.place(g.down.place(r), g.down.inside(r).And(k.Equal(k.col, At(0)))), k.IntOf(source).asBits())
+	}
+	k.b.Barrier(k.team())
+	g.destination = func(slot int) Index {
+		source := k.loadOne(array.I32, list.place(g.across.place(slot), g.across.inside(slot)))
+		return source.bits().as(k.integer).Index(0, g.across.length-1)
+	}
 }

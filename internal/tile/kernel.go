@@ -28,6 +28,8 @@ type Config struct {
 	Reproducible bool
 	// FixedSums makes the sums over a Block the same whatever the plan: see FixedWays and FixedHeight.
 	FixedSums bool
+	// Indirect lists the operands that a GPU reaches through tables of pointers. None of them is Dense.
+	Indirect ir.BufferSet
 }
 
 // Kernel builds the program for one matrix of a batch.
@@ -115,6 +117,7 @@ func newKernel(c Config, stageBytes int) *Kernel {
 	k.items = k.lanes / k.group
 	k.b = ir.NewBuilder(c.Name, k.lanes, k.items)
 	k.b.LimitRegisters(k.registerLimit())
+	k.b.FollowPointers(c.Indirect)
 	if c.Plan.Pair {
 		k.b.AllowPairs()
 	}

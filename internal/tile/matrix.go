@@ -42,7 +42,9 @@ type home interface {
 	// Pivoting prepares for row exchanges. Call it before the steps.
 	Pivoting(rule PivotRule) Pivots
 	// LoadPivots reads the row exchanges that an earlier factorization made.
-	LoadPivots(from Operand) Pivots
+	LoadPivots(from Operand) Exchanges
+	// Spare prepares for steps that leave the rows and columns after their own alone.
+	Spare() Sparing
 	// Store writes the matrix. A lower triangle is completed as the part says: Hermitian, or with zeros.
 	Store(to Operand, part Part)
 
@@ -175,4 +177,14 @@ type Pivots interface {
 	Load(from Operand) Matrix
 	// Store writes the exchanges as LAPACK does, counting from 0.
 	Store(to Operand)
+}
+
+// Exchanges is a sequence of row exchanges that was loaded.
+type Exchanges interface {
+	// Load reads another matrix, and exchanges its rows.
+	Load(from Operand) Matrix
+	// UndoOnColumns is that of Pivots. The operand must be FromOne.
+	UndoOnColumns()
+	// UndoOnRows applies the exchanges to the rows of b, last first. It can then only be mapped, reduced and stored.
+	UndoOnRows(b Matrix)
 }

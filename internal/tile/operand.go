@@ -1,6 +1,9 @@
 package tile
 
-import "github.com/manymat/manymat/internal/array"
+import (
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
+)
 
 // A kernel's arguments. Operand i is ir.Args.Buffers[i], and its row and column strides, in
 // elements, are Params[2i] and Params[2i+1].
@@ -22,6 +25,8 @@ const (
 	CoefficientsParam = ColumnsParam + 3
 	// RowsParam is the height of the operands that have ManyRows.
 	RowsParam = CoefficientsParam + 4
+	// InfoParam is the order for LogAndInfo.
+	InfoParam = ir.MaxParams - 1
 )
 
 // Report is the way in which a kernel tells of flagged matrices.
@@ -39,6 +44,8 @@ const (
 	LogAndStatus
 	// Return is Mark without LogBuffer, and all lanes of a matrix store its word. It is for exported functions.
 	Return
+	// LogAndInfo is LogAndStatus with status.Info in place of the code.
+	LogAndInfo
 )
 
 // Packing says how much of an operand's strides is a constant of the kernel. A line is a row, or a

@@ -114,7 +114,7 @@ func (k *Kernel) report() {
 	storeStatus := func(at ir.Address, where Mask, x Int) {
 		k.b.Store(ir.Access{Address: at, Elem: ir.I32, Mask: where.v}, x.v)
 	}
-	if k.Report == LogAndStatus {
+	if k.Report == LogAndStatus || k.Report == LogAndInfo {
 		storeStatus(own, leader, k.Int(0))
 	}
 	suspect := Mask{k, k.b.Get(o.passed)}.Not().Or(o.inputs.Get().Add(o.results.Get()).NonZero())
@@ -131,8 +131,12 @@ func (k *Kernel) report() {
 		default:
 			k.log(leader.And(flagged), word)
 		}
-		if k.Report == LogAndStatus {
+		switch k.Report {
+		case LogAndStatus:
 			storeStatus(own, leader, code)
+		case LogAndInfo:
+			step := word.shift(ir.Shr, status.CodeBits)
+			storeStatus(own, leader, flagged.And(step.Equals(k.Int(0))).PickInt(code.Add(k.IntParam(InfoParam)), step))
 		}
 		k.b.Barrier(k.team()) // other lanes stored the outputs
 		spoiled := flagged.And(code.Equals(k.Int(int(o.keep))).Not())
@@ -163,10 +167,11 @@ func (k *Kernel) spoil(out Operand, where Mask) {
 		k.b.Yield()
 		k.count(0, (out.rows+k.group-1)/k.group, k.group, func(first Index) {
 			i := k.add(first, k.member)
-			at := out.place(i, Index{base: column, hi: All.to.hi}, where.And(k.Less(i, At(out.rows))))
+			j := Index{base: column, hi: All.to.hi}
+			at := out.place(i, j, where.And(k.Less(i, At(out.rows))).And(out.stores(i, j)))
 			x := k.Real(math.NaN())
 			if out.dtype == array.I32 {
-				x = k.IntOf(i).asBits()
+				x = k.IntOf(i.Plus(out.firstPivot)).asBits()
 			} else if out.dtype.IsComplex() {
 				x.im = x.re
 			}

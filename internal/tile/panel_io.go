@@ -18,7 +18,7 @@ func (k *Kernel) loadPanel(from Operand, part Part) *panel {
 
 func (p *panel) Store(to Operand, part Part) {
 	k := p.k
-	if p.triangle == Lower {
+	if p.triangle == Lower && to.stored.Triangle != Lower {
 		p.eachRow(func(i Index, row line, _ Span) {
 			above := constantLine{usual: k.Element(0)}.at
 			if part == Hermitian {
@@ -35,7 +35,7 @@ func (p *panel) Store(to Operand, part Part) {
 		})
 		return
 	}
-	k.eachGlobalRun(to, Both, func(elements []element) {
+	k.eachStoredRun(to, func(elements []element) {
 		xs := make([]Scalar, len(elements))
 		for n, e := range elements {
 			xs[n] = p.row(e.i).at(e.j)
@@ -47,24 +47,14 @@ func (p *panel) Store(to Operand, part Part) {
 // eachGlobalRun covers the triangle, and a little more, with runs that are adjacent in the operand.
 func (k *Kernel) eachGlobalRun(o Operand, t Triangle, f func([]element)) {
 	lines, length := o.lines()
-	width := runLength * k.real.Size() / k.DType.Size()
 	cover := func(first, count int, along Span) {
-		k.count(first, count, 1, func(line Index) {
-			k.eachRun(along, width, func(start Index, count int) {
-				elements := make([]element, count)
-				for n := range elements {
-					i, j := o.orient(line, start.Plus(n))
-					elements[n] = element{i, j, k.Bool(true)}
-				}
-				f(elements)
-			})
-		})
+		k.count(first, count, 1, func(line Index) { k.eachRunOfLine(o, line, along, f) })
 	}
 	if t == Both {
 		cover(0, lines, Below(length))
 		return
 	}
-	band := roundUp((lines+7)/8, width)
+	band := roundUp((lines+7)/8, k.runWidth())
 	for first := 0; first < lines; first += band {
 		end := min(first+band, lines)
 		if (t == Lower) != o.storage.ColumnMajor {
@@ -73,4 +63,38 @@ func (k *Kernel) eachGlobalRun(o Operand, t Triangle, f func([]element)) {
 			cover(first, end-first, Span{At(first), At(length)})
 		}
 	}
+}
+
+// eachStoredRun covers exactly what an output stores with such runs.
+func (k *Kernel) eachStoredRun(o Operand, f func([]element)) {
+	t := o.stored.Triangle
+	if t == Both {
+		k.eachGlobalRun(o, Both, f)
+		return
+	}
+	lines, length := o.lines()
+	k.count(0, lines, 1, func(line Index) {
+		diagonal := line.Plus(o.firstRow)
+		if o.storage.ColumnMajor {
+			diagonal = line.Plus(-o.firstRow)
+		}
+		along := diagonal.From()
+		if (t == Lower) != o.storage.ColumnMajor {
+			along = diagonal.Through()
+		}
+		k.eachRunOfLine(o, line, k.intersect(along, Below(length)), f)
+	})
+}
+
+func (k *Kernel) runWidth() int { return runLength * k.real.Size() / k.DType.Size() }
+
+func (k *Kernel) eachRunOfLine(o Operand, line Index, along Span, f func([]element)) {
+	k.eachRun(along, k.runWidth(), func(start Index, count int) {
+		elements := make([]element, count)
+		for n := range elements {
+			i, j := o.orient(line, start.Plus(n))
+			elements[n] = element{i, j, k.Bool(true)}
+		}
+		f(elements)
+	})
 }

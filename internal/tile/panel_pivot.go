@@ -6,7 +6,7 @@ func (p *panel) Pivoting(PivotRule) Pivots {
 	return &swapping{k: p.k, a: p, n: p.rows, exchanges: p.NewList()}
 }
 
-func (p *panel) LoadPivots(from Operand) Pivots { return p.k.loadSwaps(from, p.NewList()) }
+func (p *panel) LoadPivots(from Operand) Exchanges { return p.k.loadSwaps(p, from, p.NewList()) }
 
 func (p *panel) largest(j Index) (Scalar, Int) {
 	k, column := p.k, p.Column(j, j.From())

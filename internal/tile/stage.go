@@ -128,7 +128,7 @@ func (s *stage) store(elements []element, xs []Scalar) {
 		k.b.Barrier(k.team())
 		k.store(t, s.places(slab, elements), xs)
 		k.b.Barrier(k.team())
-		global, shared := s.copies(slab, Both, false)
+		global, shared := s.copies(slab, s.operand.stored.Triangle, false)
 		k.store(t, global, k.load(t, shared))
 	})
 }

@@ -16,7 +16,8 @@ type swapper interface {
 // swapping pivots a swapper.
 type swapping struct {
 	k         *Kernel
-	a         swapper // nil if the exchanges were loaded
+	a         swapper
+	unordered bool // an exchange may name an earlier row
 	carried   []swapper
 	n         int
 	exchanges List // of reals, whose bits are the row numbers
@@ -53,32 +54,43 @@ func (s *swapping) UndoOnColumns() { s.a.undoOnColumns(s) }
 
 func (s *swapping) Load(from Operand) Matrix {
 	b := s.k.Load(from, General)
-	s.each(1, func(j Index) {
+	s.exchangeRows(b, 1)
+	return b
+}
+
+func (s *swapping) UndoOnRows(b Matrix) { s.exchangeRows(b, -1) }
+
+func (s *swapping) exchangeRows(b Matrix, direction int) {
+	s.each(direction, func(j Index) {
 		among := j.After()
-		if s.a == nil {
+		if s.unordered {
 			among = All
 		}
 		b.home.(swapper).swapRows(j, s.partner(j), among, All)
 	})
-	return b
 }
 
 func (s *swapping) Store(to Operand) {
+	s.n = to.rows // a tall matrix has fewer steps than rows
 	s.each(1, func(j Index) {
-		s.k.storeOne(array.I32, to.place(j, At(0), s.k.isLive()), s.partner(j).asBits())
+		s.k.storeOne(array.I32, to.place(j, At(0), s.k.isLive()), s.partner(j).Plus(to.firstPivot).asBits())
 	})
 }
 
-func (k *Kernel) loadSwaps(from Operand, exchanges List) Pivots {
-	s := &swapping{k: k, n: from.rows, exchanges: exchanges}
+func (k *Kernel) loadSwaps(a swapper, from Operand, exchanges List) Exchanges {
+	s := &swapping{k: k, a: a, unordered: from.firstPivot == 0, n: from.rows, exchanges: exchanges}
 	s.each(1, func(j Index) { exchanges.Set(j, k.loadPivot(from, j).asBits()) })
 	return s
 }
 
 // loadPivot reads exchange j. One that is out of range flags the matrix, and exchanges nothing.
 func (k *Kernel) loadPivot(from Operand, j Index) Int {
-	p := k.loadOne(array.I32, from.place(j, At(0), k.Bool(true))).bits().as(k.integer)
-	bad := p.Less(k.Int(0)).Or(k.Int(from.rows - 1).Less(p))
+	p := k.loadOne(array.I32, from.place(j, At(0), k.Bool(true))).bits().as(k.integer).Plus(-from.firstPivot)
+	least := k.Int(0)
+	if from.firstPivot > 0 {
+		least = k.IntOf(j)
+	}
+	bad := p.Less(least).Or(k.Int(from.rows - 1).Less(p))
 	k.rejectInput(bad)
 	return bad.PickInt(k.IntOf(j), p)
 }

@@ -57,6 +57,9 @@ func (r *Request) call() (c engine.Call, err error) {
 	if o == op.BandSolve {
 		c.Band.Lower, c.Band.Upper = r.Lower, r.Upper
 	}
+	if hasPivots(o) && r.Flags&PivotsFromZero == 0 {
+		c.Options = op.OneBased
+	}
 	for rest := uint32(r.Flags); rest != 0; rest &= rest - 1 {
 		c.Options |= AllFlags[bits.TrailingZeros32(rest)].Option
 	}

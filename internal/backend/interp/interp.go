@@ -73,14 +73,25 @@ func Compile(p *ir.Program, checked bool) *Kernel {
 // Run runs the blocks of a launch one after another, and stops at the first error. The Addr of
 // buffer i is a byte offset into memory[i].
 func (k *Kernel) Run(args *ir.Args, memory *[ir.MaxBuffers][]byte) error {
+	return k.RunIndirect(args, memory, Starts{})
+}
+
+// Starts has, for each indirect buffer, where its items point: at byte offsets into the buffer's memory.
+type Starts [ir.MaxBuffers][]int64
+
+// Indirect returns the buffers that need Starts.
+func (k *Kernel) Indirect() ir.BufferSet { return k.program.Indirect }
+
+// RunIndirect is Run for a program that has indirect buffers.
+func (k *Kernel) RunIndirect(args *ir.Args, memory *[ir.MaxBuffers][]byte, starts Starts) error {
 	m := k.machines.Get().(*machine)
-	m.args, m.global = *args, *memory
+	m.args, m.global, m.starts = *args, *memory, starts
 	items := int64(k.program.Items)
 	for first := int64(0); first < args.Count && m.err == nil; first += items {
 		m.runBlock(first, min(items, args.Count-first))
 	}
 	err := m.err
-	m.err, m.global = nil, [ir.MaxBuffers][]byte{}
+	m.err, m.global, m.starts = nil, [ir.MaxBuffers][]byte{}, Starts{}
 	k.machines.Put(m)
 	return err
 }
@@ -100,6 +111,7 @@ type machine struct {
 	depth int
 
 	global          [ir.MaxBuffers][]byte
+	starts          Starts
 	shared, private []byte
 	addresses       []int64 // of the current access, by lane
 	touching        []int32 // the lanes that take part in it

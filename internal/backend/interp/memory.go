@@ -100,6 +100,10 @@ func (m *machine) locate(a *ir.Access) (memory []byte, lanes []int32) {
 	case ir.Global:
 		buffer := m.args.Buffers[a.Buffer]
 		memory = m.global[a.Buffer]
+		if m.program.Indirect.Has(a.Buffer) {
+			m.follow(a, start)
+			break
+		}
 		fill(at, start+int64(buffer.Addr)+m.first*buffer.Stride)
 		m.addTerm(a.Item, buffer.Stride)
 	case ir.Shared:
@@ -130,6 +134,15 @@ func (m *machine) locate(a *ir.Access) (memory []byte, lanes []int32) {
 		memory = m.private
 	}
 	return memory, lanes
+}
+
+// follow sets the addresses to the given bytes after where the lanes' items point.
+func (m *machine) follow(a *ir.Access, bytes int64) {
+	fill(m.addresses, 0)
+	m.addTerm(a.Item, 1)
+	for l, item := range m.addresses {
+		m.addresses[l] = m.starts[a.Buffer][m.first+min(max(item, 0), m.live-1)] + bytes
+	}
 }
 
 // addTerm adds v·scale to the addresses.

@@ -123,6 +123,8 @@ func (g *generator) base(b base) string {
 	case b.index != ir.None:
 		rest.index = ir.None
 		register = g.advance(rest, b.index)
+	case b.space == ir.Global && g.Indirect.Has(b.buffer):
+		register = g.follow(b.buffer, b.item)
 	case b.item != ir.None:
 		rest.item = ir.None
 		item := g.widen(ir.I64, g.narrow(b.item)) // a product is cheaper if the high half is known to be zero
@@ -136,6 +138,19 @@ func (g *generator) base(b base) string {
 	g.bases[b] = register
 	g.history = append(g.history, b)
 	return register
+}
+
+// follow returns where an item of an indirect buffer points. The item of an access that is masked off may
+// lie past the end, so the last one stands in.
+func (g *generator) follow(buffer int, item ir.Value) string {
+	number := g.first()
+	if item != ir.None {
+		live := g.compute(ir.I32, "min.u32", g.narrow(item), g.compute(ir.I32, "sub.u32", g.live(), "1"))
+		number = g.compute(ir.I64, "add.s64", number, g.widen(ir.I64, live))
+	}
+	table := g.compute(ir.I64, "cvta.to.global.u64", g.buffer(buffer, addr))
+	entry := g.compute(ir.I64, "mad.lo.s64", number, g.buffer(buffer, stride), table)
+	return g.compute(ir.I64, "cvta.to.global.u64", g.compute(ir.I64, "ld.global.nc.u64", "["+entry+"]"))
 }
 
 // advance returns the address that lies the given number of elements after b.

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/manymat/manymat/internal/backend/interp"
 	"github.com/manymat/manymat/internal/device/cuda"
 	"github.com/manymat/manymat/internal/ir"
 )
@@ -169,11 +171,33 @@ func (g *GPU) runKernel(c *command) error {
 	memory := memories.Get().(*[ir.MaxBuffers][]byte)
 	defer memories.Put(memory)
 	defer clear(memory[:])
+	var starts interp.Starts
 	for i := range memory {
 		buffer := &c.args.Buffers[i]
-		memory[i], buffer.Addr = g.resolve(buffer.Addr)
+		if !code.Indirect().Has(i) {
+			memory[i], buffer.Addr = g.resolve(buffer.Addr)
+		} else if memory[i], starts[i], err = g.follow(*buffer, c.args.Count); err != nil {
+			return err
+		}
 	}
-	return code.Run(&c.args, memory)
+	return code.RunIndirect(&c.args, memory, starts)
+}
+
+// follow reads a table of pointers, and returns the allocation that they point into and their offsets in it.
+// Unlike a real GPU, it needs them all in one.
+func (g *GPU) follow(table ir.Buffer, count int64) (memory []byte, starts []int64, err error) {
+	for item := range count {
+		entry, err := g.bytes(table.Addr+uint64(item*table.Stride), 8)
+		if err != nil {
+			return nil, nil, err
+		}
+		data, offset := g.resolve(binary.NativeEndian.Uint64(entry))
+		if data == nil || memory != nil && &data[0] != &memory[0] {
+			return nil, nil, fmt.Errorf("pointer %d of the table at %#x is not into the allocation that they all share", item, table.Addr)
+		}
+		memory, starts = data, append(starts, int64(offset))
+	}
+	return memory, starts, nil
 }
 
 func (g *GPU) NewEvent() (cuda.Event, error) { return add(g, g.events), nil }

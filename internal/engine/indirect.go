@@ -1,0 +1,26 @@
+package engine
+
+import "github.com/manymat/manymat/internal/array"
+
+// PointerType stands for a pointer in an array that Indirect is to take.
+const PointerType = array.F64
+
+// Indirect returns the batch whose matrices lie where the elements of a point, on the GPU that holds a: a
+// count×1×1 array of PointerType without gaps, which someone else owns. Only a kernel that does a whole operation, or
+// a Program that expects it, can follow the pointers. Nothing can check them, and the only views are Slice and
+// Transposed.
+func (a *Array) Indirect(t array.DType, l array.Layout) *Array {
+	low, high := array.Layout{Shape: array.Shape{Count: 1, Rows: l.Rows, Cols: l.Cols}, Strides: l.Strides}.Span()
+	l.Batch = high - low // so that the matrices count as apart
+	return &Array{dtype: t, layout: l, mem: &memory{gpu: a.mem.gpu, addr: a.addr(), size: a.bytes(), pointers: true}}
+}
+
+func (a *Array) isIndirect() bool { return a.mem != nil && a.mem.pointers }
+
+// BatchBytes returns the distance from one matrix, or its pointer, to the next.
+func (a *Array) BatchBytes() int {
+	if a.isIndirect() {
+		return PointerType.Size()
+	}
+	return a.layout.Batch * a.dtype.Size()
+}
