@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/backend/amd64"
 	"github.com/manymat/manymat/internal/backend/ptx"
+	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
@@ -128,11 +128,7 @@ func listPlans(chosen tile.Plan, candidates []tile.Plan) []byte {
 
 // machineCode leaves out the constants, which a disassembler would take for instructions.
 func machineCode(program *ir.Program, b cpu.Backend) ([]byte, error) {
-	isa := amd64.AVX2
-	if b == cpu.AVX512 {
-		isa = amd64.AVX512
-	}
-	code, err := amd64.Compile(program, isa)
+	code, err := simd.Compile(program, b.Machine())
 	if err != nil {
 		return nil, err
 	}

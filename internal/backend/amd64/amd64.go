@@ -1,104 +1,95 @@
-// Package amd64 compiles programs to AVX2 and AVX-512 machine code.
+// Package amd64 encodes the instructions of package simd for AVX2 and AVX-512.
 //
-// A block is one vector, and each lane has an item of its own. The passes are: lower the program to
-// machine instructions over virtual registers; fold loads into their readers; sink instructions
-// towards theirs; add prefetches; coalesce copies; find what is live; allocate registers and encode
-// in one walk; link.
-//
-// The code is called with RDI pointing at a Header, inside a frame that holds all its state. It
-// returns RAX = 0 when done, or else the address to call, with the same frame, to go on. It keeps
-// RSP, RBP and RDI, uses no stack, and may overwrite every other register. MXCSR must have its
-// default modes.
+// The code takes its Header in RDI and returns in RAX. It keeps RSP, RBP and RDI, and may overwrite
+// every other register. MXCSR must have its default modes.
 package amd64
 
-import (
-	"fmt"
-	"unsafe"
+import "github.com/manymat/manymat/internal/backend/simd"
 
-	"github.com/manymat/manymat/internal/ir"
+// The machines. AVX2 includes FMA, and AVX512 has the extensions F, DQ, VL and BW.
+var (
+	AVX2 = &simd.Machine{
+		Name: "avx2", VectorBytes: 32, Frame: rdi, General: generalRegisters, Vectors: 0xffff << simd.FirstVector,
+		LargestShift: 3, Trap: int3, Encoder: encoder{},
+	}
+	AVX512 = &simd.Machine{
+		Name: "avx512", VectorBytes: evexBytes, Frame: rdi, General: generalRegisters, Vectors: 0xffff_ffff << simd.FirstVector,
+		Masks:        0xfe << firstMask, // k0 cannot be a predicate
+		LargestShift: 3, Trap: int3, Encoder: encoder{evex: true},
+	}
 )
 
-// ISA is an instruction set.
-type ISA uint8
-
-// The instruction sets.
+// General registers are numbered from 0, and masks after them.
 const (
-	AVX2   ISA = iota // with FMA
-	AVX512            // F, DQ, VL and BW
+	rsp       simd.Register = 4
+	rbp       simd.Register = 5
+	rdi       simd.Register = 7
+	firstMask simd.Register = 16
+
+	generalRegisters simd.RegisterSet = 0xffff &^ (1<<rsp | 1<<rbp | 1<<rdi)
 )
 
-func (isa ISA) String() string { return [...]string{"avx2", "avx512"}[isa] }
+const (
+	evexBytes = 64
+	int3      = 0xcc
+)
 
-// VectorBytes returns the width of a vector register.
-func (isa ISA) VectorBytes() int { return 32 << isa }
+// encoder writes AVX-512 if evex is set, and otherwise AVX2.
+type encoder struct{ evex bool }
 
-// Alignment is that of a Header, and of the start of Code.Bytes.
-const Alignment = 64
-
-// Header is the input of a call, which runs the blocks that start at items First, First+Lanes, ...
-// below End. There must be at least one.
-type Header struct {
-	// Args holds real addresses. Its Count is not read.
-	Args       ir.Args
-	First, End int64
-	// Live is the number of items in each of the blocks.
-	Live int64
-	// Budget is about how many instructions may run before a Yield pauses.
-	Budget int64
-}
-
-// The frame holds spilled registers below the Header, and private memory and a staging area above it.
-const privateStart = (int(unsafe.Sizeof(Header{})) + Alignment - 1) / Alignment * Alignment
-
-// Code is a compiled program. It can run at any aligned address.
-type Code struct {
-	// Bytes holds instructions, entered at the first, and from Text on constants.
-	Bytes []byte
-	Text  int
-	// Below and Above are the bytes of frame that it needs before and from the start of the Header.
-	Below, Above int
-}
-
-// target is an instruction set and a width of lane.
-type target struct {
-	isa  ISA
-	wide bool // lanes have 8 bytes, not 4
-}
-
-func (t target) laneBytes() int {
-	if t.wide {
-		return 8
+func (e encoder) Form(op simd.Opcode, wide bool) simd.Form {
+	if e.lacks(op, wide) {
+		return 0
 	}
-	return 4
-}
-
-func (t target) lanes() int { return t.isa.VectorBytes() / t.laneBytes() }
-
-// Compile translates p, whose lanes must fill a vector and have an item each. Floats, and integers
-// that are not uniform, must fit a lane. Shuffles, shared memory and atomics are errors.
-func Compile(p *ir.Program, isa ISA) (*Code, error) {
-	t := target{isa: isa, wide: p.Lanes*8 == isa.VectorBytes()}
-	if p.Lanes != t.lanes() || p.Items != p.Lanes {
-		return nil, fmt.Errorf("compiling %s for %v: %d lanes and %d items do not make one vector",
-			p.Name, isa, p.Lanes, p.Items)
+	r, form := &table[op][bit(wide)], simd.Present
+	if !r.is(noMemory) {
+		form |= simd.FromMemory
 	}
-	f, err := lower(p, t)
-	if err != nil {
-		return nil, fmt.Errorf("compiling %s for %v: %w", p.Name, isa, err)
+	if r.memoryBytes != 0 {
+		form |= simd.Partial
 	}
-	f.optimize()
-	chunks, spilled := allocate(f)
-	code := link(chunks, f.pool)
-	code.Below, code.Above = roundUp(spilled, Alignment), f.frameBytes
-	return code, nil
+	if r.is(tied) {
+		form |= simd.OverX
+	}
+	if r.is(ternary) {
+		form |= simd.OverAny
+	}
+	return form
 }
 
-func (f *function) optimize() {
-	foldLoads(f)
-	sink(f)
-	prefetch(f)
-	coalesce(f)
-	findLive(f)
+func (e encoder) lacks(op simd.Opcode, wide bool) bool {
+	switch op {
+	case simd.Start, simd.Pause, simd.Finish:
+		return false
+	case simd.VIntMul, simd.VIntMin, simd.VIntMax:
+		return wide && !e.evex
+	case simd.VTakeLane, simd.VBlend, simd.VSigns, simd.VTest, simd.VLoadUnder, simd.VStoreUnder:
+		return e.evex
+	}
+	return table[op] == rows{} || op >= simd.VBlendMasked && !e.evex
 }
 
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+func (encoder) Reach(_ simd.Opcode, disp int32) (index bool, near int32) { return true, disp }
+
+func (encoder) AppendJump(code []byte, when simd.Condition, distance int) []byte {
+	const shortBytes = 2
+	if near := distance - shortBytes; distance <= 0 && near >= -128 {
+		if when == simd.Always {
+			return append(code, 0xeb, uint8(near))
+		}
+		return append(code, 0x70+conditions[when], uint8(near))
+	}
+	target := len(code) + distance
+	if when == simd.Always {
+		code = append(code, 0xe9)
+	} else {
+		code = append(code, 0x0f, 0x80+conditions[when])
+	}
+	if distance > 0 {
+		return append32(code, -4)
+	}
+	return append32(code, int32(target-(len(code)+4)))
+}
+
+// Resolve adds to a displacement, which already allows for the distance to the end of its instruction.
+func (encoder) Resolve(code []byte, distance int) { add32(code, distance) }

@@ -1,183 +1,158 @@
 package amd64
 
-import "encoding/binary"
+import (
+	"encoding/binary"
 
-// register is a physical register: general from 0, mask from 16, vector from 32.
-type register int8
-
-const (
-	noRegister  register = -1
-	rsp         register = 4
-	rbp         register = 5
-	rdi         register = 7
-	firstMask   register = 16
-	firstVector register = 32
-	registers            = 64
+	"github.com/manymat/manymat/internal/backend/simd"
 )
 
-// number returns the register's number among its kind. An absent one is encoded as 0.
-func (r register) number() uint8 {
+func (e encoder) Encode(c *simd.Chunk, in simd.Instruction) {
+	switch in.Op {
+	case simd.Start:
+	case simd.Pause:
+		c.Code = append(c.Code, 0x48, 0x8d, 0x05, 4, 0, 0, 0) // lea rax, [rip+4]
+		c.Code = append(c.Code, 0xc5, 0xf8, 0x77, 0xc3)       // vzeroupper; ret
+	case simd.Finish:
+		c.Code = append(c.Code, 0x31, 0xc0)             // xor eax, eax
+		c.Code = append(c.Code, 0xc5, 0xf8, 0x77, 0xc3) // vzeroupper; ret
+	default:
+		r := &table[in.Op][bit(in.Wide)]
+		c.Code = e.appendOperation(c.Code, r, &in)
+		disp := len(c.Code) - 4
+		c.Code = appendImmediate(c.Code, r, &in)
+		if in.Y.Kind == simd.InPool {
+			c.PoolRefs = append(c.PoolRefs, disp)
+			add32(c.Code[disp:], disp-len(c.Code))
+		}
+	}
+}
+
+// fields returns the operands by where they are encoded.
+func (r *row) fields(in *simd.Instruction) (reg, vvvv uint8, rm simd.Place) {
 	switch {
-	case r >= firstVector:
-		return uint8(r - firstVector)
-	case r >= firstMask:
-		return uint8(r - firstMask)
+	case r.is(maskVVVV):
+		return number(in.X), number(in.Z), in.Y
+	case r.is(reversed) && in.Dst != simd.NoRegister:
+		return number(in.X), 0, simd.Direct(in.Dst)
+	case r.is(reversed):
+		return number(in.X), 0, in.Y
+	case r.is(extended) && r.is(tied):
+		return r.digit, 0, simd.Direct(in.Dst)
+	case r.is(extended):
+		return r.digit, number(in.Dst), in.Y
+	case r.is(tied):
+		return number(in.Dst), 0, in.Y
 	}
-	return uint8(max(r, 0))
+	return number(in.Dst), number(in.X), in.Y
 }
 
-// place is a register or a memory operand.
-type place struct {
-	kind        placeKind
-	base, index register // base is the register itself, if inRegister
-	shift       uint8    // the index counts 1<<shift bytes
-	disp        int32
-}
-
-type placeKind uint8
-
-const (
-	inRegister placeKind = iota
-	inMemory
-	inPool // disp counts from the start of the constants
-)
-
-func direct(r register) place { return place{base: r, index: noRegister} }
-
-func inFrame(offset int) place {
-	return place{kind: inMemory, base: rdi, index: noRegister, disp: int32(offset)}
-}
-
-// fields are the operands of an instruction, by where they are encoded.
-type fields struct {
-	reg, vvvv, mask register
-	rm              place
-	imm             int32
-}
-
-// chunk is machine code that is entered only at its start and left only at its end.
-type chunk struct {
-	code     []byte
-	poolRefs []int // where displacements lie that still lack the distance from this chunk to the pool
-	when     condition
-	jump     *chunk // where to go if when holds; nil to go on
-	cold     bool
-	start    int // set by link
-}
-
-// encode appends an instruction.
-func (c *chunk) encode(t target, op opcode, f fields) {
-	r := t.row(op)
-	reg, vvvv, code := f.reg.number(), f.vvvv.number(), r.code
-	if r.is(extended) {
-		reg = r.digit
+// appendOperation appends all that precedes the immediate.
+func (e encoder) appendOperation(code []byte, r *row, in *simd.Instruction) []byte {
+	reg, vvvv, rm := r.fields(in)
+	opcode := r.code
+	if in.Op == simd.Choose {
+		opcode += conditions[in.Imm]
+	} else if r.is(ternary) {
+		opcode += [...]uint8{simd.LastInX: 0, simd.LastInY: 0x10, simd.LastInDst: 0x20}[in.Imm] // 132, 213 and 231
 	}
-	if r.is(maskVVVV) {
-		vvvv = f.mask.number()
-	}
-	if op == cmov {
-		code += uint8(f.imm)
-	}
-	base, index := f.rm.base.number(), f.rm.index.number()
+	base, index := number(rm.Base), number(rm.Index)
 	rxb := reg>>3&1<<2 | index>>3&1<<1 | base>>3&1
 	w, long, unit := bit(r.is(w1)), bit(!r.is(short)), 1
 
 	switch {
 	case r.is(legacy):
 		if rex := w<<3 | rxb; rex != 0 {
-			c.put(0x40 | rex)
+			code = append(code, 0x40|rex)
 		}
 		if r.space == m0F {
-			c.put(0x0f)
+			code = append(code, 0x0f)
 		}
-	case t.isa == AVX512 && !r.is(alwaysV):
-		if f.rm.kind == inRegister {
+	case e.evex && !r.is(alwaysV):
+		if rm.Kind == simd.InRegister {
 			rxb |= base >> 4 << 1
 		}
 		w |= bit(r.is(evexW1))
 		high := (vvvv | index) >> 4 // the fifth bit of vvvv, or of a vector index
-		c.put(0x62, (rxb<<5|reg>>4<<4)^0xf0|r.space, w<<7|^vvvv&15<<3|4|r.prefix, long<<6|(high^1)<<3|f.mask.number())
+		code = append(code, 0x62, (rxb<<5|reg>>4<<4)^0xf0|r.space, w<<7|^vvvv&15<<3|4|r.prefix, long<<6|(high^1)<<3|number(in.Z))
 		if unit = int(r.memoryBytes); unit == 0 {
-			unit = AVX512.VectorBytes()
+			unit = evexBytes
 		}
 	case rxb&3 == 0 && w == 0 && r.space == m0F:
-		c.put(0xc5, rxb<<5^0x80|^vvvv&15<<3|long<<2|r.prefix)
+		code = append(code, 0xc5, rxb<<5^0x80|^vvvv&15<<3|long<<2|r.prefix)
 	default:
-		c.put(0xc4, rxb<<5^0xe0|r.space, w<<7|^vvvv&15<<3|long<<2|r.prefix)
+		code = append(code, 0xc4, rxb<<5^0xe0|r.space, w<<7|^vvvv&15<<3|long<<2|r.prefix)
 	}
-	c.put(code)
-	c.operand(reg&7<<3, f.rm, int32(unit))
-	afterDisp := len(c.code)
-
-	switch {
-	case r.is(imm8):
-		c.put(uint8(f.imm))
-	case r.is(imm32):
-		c.put32(f.imm)
-	case r.is(maskByte):
-		c.put(f.mask.number() << 4)
-	}
-	if f.rm.kind == inPool {
-		c.poolRefs = append(c.poolRefs, afterDisp-4)
-		add32(c.code[afterDisp-4:], -len(c.code))
-	}
+	return appendOperand(append(code, opcode), reg&7<<3, rm, int32(unit))
 }
 
-// operand appends ModRM, SIB and displacement. A one-byte displacement counts in the given unit.
-func (c *chunk) operand(reg uint8, p place, unit int32) {
+// appendOperand appends ModRM, SIB and displacement. A one-byte displacement counts in the given unit.
+func appendOperand(code []byte, reg uint8, p simd.Place, unit int32) []byte {
 	const withSIB, noIndex, noBase = 4, 4, 5
-	base, index := p.base.number()&7, p.index.number()&7
+	base, index := number(p.Base)&7, number(p.Index)&7
 	switch {
-	case p.kind == inRegister:
-		c.put(0xc0 | reg | base)
-		return
-	case p.kind == inPool:
-		c.put(reg | noBase)
-		c.put32(p.disp)
-		return
-	case p.base == noRegister:
-		c.put(reg|withSIB, p.shift<<6|index<<3|noBase)
-		c.put32(p.disp)
-		return
+	case p.Kind == simd.InRegister:
+		return append(code, 0xc0|reg|base)
+	case p.Kind == simd.InPool:
+		return append32(append(code, reg|noBase), p.Disp)
+	case p.Base == simd.NoRegister:
+		return append32(append(code, reg|withSIB, p.Shift<<6|index<<3|noBase), p.Disp)
 	}
 
-	mod, small := uint8(0x80), p.disp/unit
-	if p.disp == 0 && base != noBase {
+	mod, small := uint8(0x80), p.Disp/unit
+	if p.Disp == 0 && base != noBase {
 		mod = 0
-	} else if small*unit == p.disp && small == int32(int8(small)) {
+	} else if small*unit == p.Disp && small == int32(int8(small)) {
 		mod = 0x40
 	}
 	switch {
-	case p.index != noRegister:
-		c.put(mod|reg|withSIB, p.shift<<6|index<<3|base)
+	case p.Index != simd.NoRegister:
+		code = append(code, mod|reg|withSIB, p.Shift<<6|index<<3|base)
 	case base == withSIB:
-		c.put(mod|reg|withSIB, noIndex<<3|base)
+		code = append(code, mod|reg|withSIB, noIndex<<3|base)
 	default:
-		c.put(mod | reg | base)
+		code = append(code, mod|reg|base)
 	}
 	switch mod {
 	case 0x40:
-		c.put(uint8(small))
+		code = append(code, uint8(small))
 	case 0x80:
-		c.put32(p.disp)
+		code = append32(code, p.Disp)
 	}
+	return code
 }
 
-func (c *chunk) put(b ...byte) { c.code = append(c.code, b...) }
-
-func (c *chunk) put32(x int32) { c.code = binary.LittleEndian.AppendUint32(c.code, uint32(x)) }
-
-// finish appends the return of a call that is done.
-func (c *chunk) finish() {
-	c.put(0x31, 0xc0)             // xor eax, eax
-	c.put(0xc5, 0xf8, 0x77, 0xc3) // vzeroupper; ret
+func appendImmediate(code []byte, r *row, in *simd.Instruction) []byte {
+	switch {
+	case r.is(imm32):
+		return append32(code, in.Imm)
+	case r.is(maskByte):
+		return append(code, number(in.Z)<<4)
+	case !r.is(imm8):
+		return code
+	case r.pattern != 0:
+		return append(code, r.pattern)
+	case in.Op == simd.VCmp:
+		return append(code, predicates[in.Imm])
+	case in.Op == simd.VTakeLane:
+		return append(code, 1<<in.Imm)
+	case in.Op == simd.VInsert4:
+		return append(code, uint8(in.Imm)<<4)
+	}
+	return append(code, uint8(in.Imm))
 }
 
-// suspend appends a return that asks to be resumed just after itself.
-func (c *chunk) suspend() {
-	c.put(0x48, 0x8d, 0x05, 4, 0, 0, 0) // lea rax, [rip+4]
-	c.put(0xc5, 0xf8, 0x77, 0xc3)       // vzeroupper; ret
+// number returns the register's number among its kind. An absent one is encoded as 0.
+func number(r simd.Register) uint8 {
+	switch {
+	case r >= simd.FirstVector:
+		return uint8(r - simd.FirstVector)
+	case r >= firstMask:
+		return uint8(r - firstMask)
+	}
+	return uint8(max(r, 0))
 }
+
+func append32(code []byte, x int32) []byte { return binary.LittleEndian.AppendUint32(code, uint32(x)) }
 
 func add32(b []byte, x int) {
 	binary.LittleEndian.PutUint32(b, binary.LittleEndian.Uint32(b)+uint32(x))

@@ -4,91 +4,102 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/manymat/manymat/internal/backend/backendtest"
+	"github.com/manymat/manymat/internal/backend/simd"
 )
 
 // spellings has the assembly of every row. A choice a|b is for 4- and 8-byte lanes, and a/b for AVX2
-// and AVX-512. An operand is a field (R: reg, V: vvvv, K: mask, I: imm, N: rm as a register, M: rm
-// in memory, E: either, G: a gather's memory), a kind of register (q, d: general; x: xmm; v: vector;
-// k: mask; m: as the target keeps masks), and the bytes in memory where they differ.
-var spellings = [opcodes]string{
-	load: "mov Rq Eq", load32: "mov Rd Ed", loadSigned32: "movsxd Rq Ed", store: "mov Mq Rq", store32: "mov Md Rd",
-	lea: "lea Rq Mq0", add: "add Rq Eq", sub: "sub Rq Eq", subImm: "sub Mq I", mul: "imul Rq Eq", mulImm: "imul Rq Eq I",
-	and: "and Rq Eq", or: "or Rq Eq", xor: "xor Rq Eq", shl: "shl Nq I", shr: "shr Nq I",
-	cmp: "cmp Rq Eq", cmpImm: "cmp Eq I", test: "test Eq Rq", bitTest: "bt Nq Rq", cmov: "cmovl Rq Eq",
-	prefetchLine: "prefetcht1 Mq0",
+// and AVX-512. An operand is a role (D: Dst, X, Z, N: Y as a register, M: Y in memory, E: either, G: a
+// gather's memory), a kind of register (q, d: general; x: xmm; v: vector; k: mask; m: as the machine keeps
+// masks), and the bytes in memory where they differ. I is Imm, and other numbers stand for themselves.
+// Where there are variants, for an Imm of 0, 1 and so on, semicolons part them.
+var spellings = [simd.Opcodes]string{
+	simd.Load: "mov Dq Eq", simd.Load32: "mov Dd Ed", simd.LoadSigned32: "movsxd Dq Ed", simd.Store: "mov Mq Xq", simd.Store32: "mov Md Xd",
+	simd.Lea: "lea Dq Mq0", simd.Add: "add Dq Eq", simd.Sub: "sub Dq Eq", simd.SubImm: "sub Mq I", simd.Mul: "imul Dq Eq", simd.MulImm: "imul Dq Eq I",
+	simd.And: "and Dq Eq", simd.Or: "or Dq Eq", simd.Xor: "xor Dq Eq", simd.Shl: "shl Dq I", simd.Shr: "shr Dq I",
+	simd.Cmp: "cmp Xq Eq", simd.CmpImm: "cmp Eq I", simd.BitTest: "bt Nq Xq", simd.Choose: each("cmov%s Dq Eq", "e ne l ge le g b ae s ns"),
+	simd.PrefetchLine: "prefetcht1 Mq0",
 
-	vload: "vmovups Rv Ev", vstore: "vmovups Mv Rv",
-	vadd: "vaddps|vaddpd Rv Vv Ev", vsub: "vsubps|vsubpd Rv Vv Ev", vmul: "vmulps|vmulpd Rv Vv Ev",
-	vdiv: "vdivps|vdivpd Rv Vv Ev", vsqrt: "vsqrtps|vsqrtpd Rv Ev", vmin: "vminps|vminpd Rv Vv Ev",
-	vmax: "vmaxps|vmaxpd Rv Vv Ev", vcmp: "vcmpps|vcmppd Rm Vv Ev I",
-	vfma: "vfmadd132ps|vfmadd132pd Rv Vv Ev", vfnma: "vfnmadd132ps|vfnmadd132pd Rv Vv Ev",
-	vfma213: "vfmadd213ps|vfmadd213pd Rv Vv Ev", vfnma213: "vfnmadd213ps|vfnmadd213pd Rv Vv Ev",
-	vfma231: "vfmadd231ps|vfmadd231pd Rv Vv Ev", vfnma231: "vfnmadd231ps|vfnmadd231pd Rv Vv Ev",
-	vand: "vandps Rv Vv Ev", vandNot: "vandnps Rv Vv Ev", vor: "vorps Rv Vv Ev", vxor: "vxorps Rv Vv Ev",
-	viadd: "vpaddd|vpaddq Rv Vv Ev", visub: "vpsubd|vpsubq Rv Vv Ev", vimul: "vpmulld|-/vpmullq Rv Vv Ev",
-	vmulHalves: "vpmuludq Rv Vv Ev", vimin: "vpminsd|-/vpminsq Rv Vv Ev", vimax: "vpmaxsd|-/vpmaxsq Rv Vv Ev",
-	vshl: "vpslld|vpsllq Vv Nv I", vshr: "vpsrld|vpsrlq Vv Nv I", vshl64: "vpsllq Vv Nv I", vshr64: "vpsrlq Vv Nv I",
-	vequal: "vpcmpeqd|vpcmpeqq Rm Vv Ev", vgreater: "vpcmpgtd|vpcmpgtq Rm Vv Ev",
-	vimax32: "vpmaxsd Rv Vv Ev", vtoGeneral32: "vmovd Nd Rx",
-	vfromGeneral: "vmovq Rx Nq", vbroadcast: "vpbroadcastd|vpbroadcastq Rv Ex4|Ex8",
+	simd.VLoad: "vmovups Dv Ev", simd.VStore: "vmovups Mv Xv",
+	simd.VAdd: "vaddps|vaddpd Dv Xv Ev", simd.VSub: "vsubps|vsubpd Dv Xv Ev", simd.VMul: "vmulps|vmulpd Dv Xv Ev",
+	simd.VDiv: "vdivps|vdivpd Dv Xv Ev", simd.VSqrt: "vsqrtps|vsqrtpd Dv Ev", simd.VMin: "vminps|vminpd Dv Xv Ev",
+	simd.VMax: "vmaxps|vmaxpd Dv Xv Ev", simd.VCmp: each("vcmpps|vcmppd Dm Xv Ev %s", "0 4 17 29 18 30"),
+	simd.VFMA:  each("vfmadd%sps|vfmadd%[1]spd Dv Xv Ev", "132 213 231"),
+	simd.VFNMA: each("vfnmadd%sps|vfnmadd%[1]spd Dv Xv Ev", "132 213 231"),
+	simd.VAnd:  "vandps Dv Xv Ev", simd.VAndNot: "vandnps Dv Xv Ev", simd.VOr: "vorps Dv Xv Ev", simd.VXor: "vxorps Dv Xv Ev",
+	simd.VIntAdd: "vpaddd|vpaddq Dv Xv Ev", simd.VIntSub: "vpsubd|vpsubq Dv Xv Ev", simd.VIntMul: "vpmulld|-/vpmullq Dv Xv Ev",
+	simd.VMulHalves: "vpmuludq Dv Xv Ev", simd.VIntMin: "vpminsd|-/vpminsq Dv Xv Ev", simd.VIntMax: "vpmaxsd|-/vpmaxsq Dv Xv Ev",
+	simd.VShl: "vpslld|vpsllq Dv Nv I", simd.VShr: "vpsrld|vpsrlq Dv Nv I", simd.VShl64: "vpsllq Dv Nv I", simd.VShr64: "vpsrlq Dv Nv I",
+	simd.VEqual: "vpcmpeqd|vpcmpeqq Dm Xv Ev", simd.VGreater: "vpcmpgtd|vpcmpgtq Dm Xv Ev",
+	simd.VIntMax32: "vpmaxsd Dv Xv Ev", simd.VToGeneral32: "vmovd Dd Xx",
+	simd.VFromGeneral: "vmovq Dx Nq", simd.VBroadcast: "vpbroadcastd|vpbroadcastq Dv Ex4|Ex8",
 
-	vloadQuad: "vmovups Rx Mx", vstoreQuad: "vmovups Mx Rx",
-	vinsertQuad: "vinsertf128/vinsertf32x4 Rv Vv Ex I", vextractQuad: "vextractf128/vextractf32x4 Ex Rv I",
-	vload8: "vmovsd Rx Mq", vloadHigh8: "vmovhps Rx Vx Mq", vstore8: "vmovlps Mq Rx", vstoreHigh8: "vmovhps Mq Rx",
-	vload4: "vmovss Rx Md", vinsert4: "vinsertps Rx Vx Md I", vextract4: "vextractps Md Rx I",
-	vunpackLow: "vunpcklps|vunpcklpd Rv Vv Ev", vunpackHigh: "vunpckhps|vunpckhpd Rv Vv Ev", vshuffle4: "vshufps Rv Vv Ev I",
+	simd.VLoadQuad: "vmovups Dx Mx", simd.VStoreQuad: "vmovups Mx Xx",
+	simd.VInsertQuad: "vinsertf128/vinsertf32x4 Dv Xv Ex I", simd.VExtractQuad: "vextractf128/vextractf32x4 Mx Xv I",
+	simd.VLoad8: "vmovsd Dx Mq", simd.VLoadHigh8: "vmovhps Dx Xx Mq", simd.VStore8: "vmovlps Mq Xx", simd.VStoreHigh8: "vmovhps Mq Xx",
+	simd.VLoad4: "vmovss Dx Md", simd.VInsert4: each("vinsertps Dx Xx Md %s", "0 16 32 48"), simd.VExtract4: "vextractps Md Xx I",
+	simd.VUnpackLow: "vunpcklps|vunpcklpd Dv Xv Ev", simd.VUnpackHigh: "vunpckhps|vunpckhpd Dv Xv Ev",
+	simd.VEvenWords: "vshufps Dv Xv Ev 0x88", simd.VOddWords: "vshufps Dv Xv Ev 0xdd", simd.VLowHalves: "vshufps Dv Xv Ev 0x44",
+	simd.VHighHalves: "vshufps Dv Xv Ev 0xee", simd.VSwapHalves: "vshufps Dv Xv Ev 0x4e", simd.VSwapWords: "vshufps Dv Xv Ev 0xb1",
 
-	vblend: "vblendvps/-|vblendvpd/- Rv Vv Ev Kv", vblendImm: "vblendps/-|vblendpd/- Rv Vv Ev I",
-	vloadUnder: "vmaskmovps/-|vmaskmovpd/- Rv Vv Mv", vstoreUnder: "vmaskmovps/-|vmaskmovpd/- Mv Kv Rv",
-	vsigns: "vmovmskps/-|vmovmskpd/- Rd Nv", vtest: "vtestps/-|vtestpd/- Rv Ev",
+	simd.VBlend: "vblendvps/-|vblendvpd/- Dv Xv Ev Zv", simd.VTakeLane: each("vblendps/-|vblendpd/- Dv Xv Ev %s", "1 2 4 8"),
+	simd.VLoadUnder: "vmaskmovps/-|vmaskmovpd/- Dv Xv Mv", simd.VStoreUnder: "vmaskmovps/-|vmaskmovpd/- Mv Zv Xv",
+	simd.VSigns: "vmovmskps/-|vmovmskpd/- Dd Nv", simd.VTest: "vtestps/-|vtestpd/- Xv Ev",
 
-	vblendMasked: "-/vblendmps|-/vblendmpd Rv Kk Vv Ev",
-	vstoreMasked: "-/vmovups|-/vmovupd Mv Kk Rv",
-	vgather:      "-/vgatherdps|-/vgatherqpd Rv Kk Gd|Gq", vscatter: "-/vscatterdps|-/vscatterqpd Gd|Gq Kk Rv",
-	kload: "-/kmovw Rk Ek", kstore: "-/kmovw Mk Rk", kfromGeneral: "-/kmovw Rk Nd", ktoGeneral: "-/kmovw Rd Nk",
-	kand: "-/kandw Rk Vk Nk", kandNot: "-/kandnw Rk Vk Nk", kor: "-/korw Rk Vk Nk", kxor: "-/kxorw Rk Vk Nk",
-	ktest: "-/kortestw Rk Nk",
+	simd.VBlendMasked: "-/vblendmps|-/vblendmpd Dv Zk Xv Ev",
+	simd.VStoreMasked: "-/vmovups|-/vmovupd Mv Zk Xv",
+	simd.VGather:      "-/vgatherdps|-/vgatherqpd Dv Zk Gd|Gq", simd.VScatter: "-/vscatterdps|-/vscatterqpd Gd|Gq Zk Xv",
+	simd.MaskLoad: "-/kmovw Dk Ek", simd.MaskStore: "-/kmovw Mk Xk", simd.MaskFromGeneral: "-/kmovw Dk Nd", simd.MaskToGeneral: "-/kmovw Dd Nk",
+	simd.MaskAnd: "-/kandw Dk Xk Nk", simd.MaskAndNot: "-/kandnw Dk Xk Nk", simd.MaskOr: "-/korw Dk Xk Nk", simd.MaskXor: "-/kxorw Dk Xk Nk",
+	simd.MaskTest: "-/kortestw Xk Nk",
 }
 
-// speller makes random operands, both as fields and as text.
+// each returns the variants that a format gives with each of the words.
+func each(format, words string) string {
+	variants := strings.Fields(words)
+	for i, word := range variants {
+		variants[i] = fmt.Sprintf(format, word)
+	}
+	return strings.Join(variants, ";")
+}
+
+// speller makes random operands, both in an instruction and as text.
 type speller struct {
-	target
+	*simd.Machine
+	isa int // 1 for AVX-512
 	*rand.Rand
-	fields
+	simd.Instruction
 }
 
-func (s *speller) register(kind byte) (register, string) {
+func (s *speller) pick(kind byte) (simd.Register, string) {
 	if kind == 'm' {
 		kind = "vk"[s.isa]
 	}
 	n := s.IntN(16 << s.isa)
 	switch kind {
 	case 'k':
-		return firstMask + register(1+n%7), fmt.Sprint("k", 1+n%7)
+		return firstMask + simd.Register(1+n%7), fmt.Sprint("k", 1+n%7)
 	case 'x':
-		return firstVector + register(n), fmt.Sprint("xmm", n)
+		return simd.FirstVector + simd.Register(n), fmt.Sprint("xmm", n)
 	case 'v':
-		return firstVector + register(n), fmt.Sprintf("%cmm%d", "yz"[s.isa], n)
+		return simd.FirstVector + simd.Register(n), fmt.Sprintf("%cmm%d", "yz"[s.isa], n)
 	}
 	n %= 16
 	switch {
 	case n == int(rsp) || n == 0: // the first is no index, and the second has short forms of its own
-		return s.register(kind)
+		return s.pick(kind)
 	case n >= 8:
-		return register(n), fmt.Sprint("r", n, map[byte]string{'d': "d"}[kind])
+		return simd.Register(n), fmt.Sprint("r", n, map[byte]string{'d': "d"}[kind])
 	}
-	return register(n), map[byte]string{'d': "e", 'q': "r"}[kind] + strings.Fields("ax cx dx bx sp bp si di")[n]
+	return simd.Register(n), map[byte]string{'d': "e", 'q': "r"}[kind] + strings.Fields("ax cx dx bx sp bp si di")[n]
 }
 
 func (s *speller) memory(operand string) string {
-	size := map[byte]int{'k': 2, 'd': 4, 'q': 8, 'x': 16, 'v': s.isa.VectorBytes()}[operand[1]]
+	size := map[byte]int{'k': 2, 'd': 4, 'q': 8, 'x': 16, 'v': s.VectorBytes}[operand[1]]
 	if len(operand) > 2 {
 		size = int(operand[2] - '0')
 	}
@@ -97,34 +108,39 @@ func (s *speller) memory(operand string) string {
 		text = ""
 	}
 	disp := []int{0, 1, -128, 127, 128, -129, 5000}[s.IntN(7)] * []int{1, 4, size, size}[s.IntN(4)]
-	s.rm = place{kind: inMemory, base: noRegister, index: noRegister, disp: int32(disp)}
+	s.Y = simd.Place{Kind: simd.InMemory, Base: simd.NoRegister, Index: simd.NoRegister, Disp: int32(disp)}
 	shape, parts := s.IntN(8), []string{}
 	if operand[0] == 'G' {
 		shape = 7
 	}
 	if shape == 0 {
-		s.rm.kind, parts = inPool, append(parts, "rip")
+		s.Y.Kind, parts = simd.InPool, append(parts, "rip")
 	}
 	if shape > 1 {
-		r, name := s.register('q')
-		s.rm.base, parts = r, append(parts, name)
+		r, name := s.pick('q')
+		s.Y.Base, parts = r, append(parts, name)
 	}
 	if shape == 1 || shape > 4 {
-		r, name := s.register("qv"[bit(operand[0] == 'G')])
-		s.rm.index, s.rm.shift = r, uint8(s.IntN(4))|bit(shape == 1)
-		parts = append(parts, fmt.Sprintf("%s*%d", name, 1<<s.rm.shift))
+		r, name := s.pick("qv"[bit(operand[0] == 'G')])
+		s.Y.Index, s.Y.Shift = r, uint8(s.IntN(4))|bit(shape == 1)
+		parts = append(parts, fmt.Sprintf("%s*%d", name, 1<<s.Y.Shift))
 	}
 	return fmt.Sprintf("%s[%s%+d]", text, strings.Join(parts, "+"), disp)
 }
 
-// spell returns an instance of op as text, leaving its fields in s, or "" if the target lacks op.
-func (s *speller) spell(op opcode) string {
-	s.fields = fields{imm: int32(less)}
-	words := strings.Fields(spellings[op])
+// spell returns an instance of op as text, leaving its operands in s, or "" if the machine lacks op.
+func (s *speller) spell(op simd.Opcode) string {
+	s.Instruction = simd.Instruction{Op: op, Wide: s.Wide, Dst: simd.NoRegister}
+	variants := strings.Split(spellings[op], ";")
+	s.Imm = s.Int32N(int32(len(variants)))
+	words := strings.Fields(variants[s.Imm])
+	if len(words) == 0 {
+		return ""
+	}
 	for i, word := range words {
 		byWidth := strings.Split(word, "|")
-		byISA := strings.Split(byWidth[int(bit(s.wide))%len(byWidth)], "/")
-		words[i] = byISA[int(s.isa)%len(byISA)]
+		byISA := strings.Split(byWidth[int(bit(s.Wide))%len(byWidth)], "/")
+		words[i] = byISA[s.isa%len(byISA)]
 	}
 	if words[0] == "-" {
 		return ""
@@ -132,97 +148,65 @@ func (s *speller) spell(op opcode) string {
 	for i, word := range words[1:] {
 		text := &words[i+1]
 		switch field := word[0]; {
+		case field <= '9':
 		case field == 'I':
-			if s.imm = 2 + s.Int32N(30); s.row(op).is(imm32) {
-				s.imm <<= 8
+			if s.Imm = 2 + s.Int32N(30); table[op][0].is(imm32) {
+				s.Imm <<= 8
 			}
-			*text = fmt.Sprint(s.imm)
-		case field == 'R':
-			s.reg, *text = s.register(word[1])
-		case field == 'V':
-			s.vvvv, *text = s.register(word[1])
-		case field == 'K':
-			if s.mask, *text = s.register(word[1]); word[1] == 'k' {
+			*text = fmt.Sprint(s.Imm)
+		case field == 'D':
+			s.Dst, *text = s.pick(word[1])
+		case field == 'X':
+			s.X, *text = s.pick(word[1])
+		case field == 'Z':
+			if s.Z, *text = s.pick(word[1]); word[1] == 'k' {
 				*text = "{" + *text + "}"
 			}
 		case field == 'N', field == 'E' && s.IntN(2) == 0:
-			s.rm = direct(0)
-			s.rm.base, *text = s.register(word[1])
+			s.Y = simd.Direct(0)
+			s.Y.Base, *text = s.pick(word[1])
 		default:
 			*text = s.memory(word)
 		}
 	}
-	if op == vgather && s.reg == s.rm.index {
+	if op == simd.VGather && s.Dst == s.Y.Index {
 		return s.spell(op)
 	}
 	text := words[0] + " " + strings.ReplaceAll(strings.Join(words[1:], ", "), ", {", " {")
-	if s.isa == AVX512 && text[0] == 'v' {
+	if s.Machine == AVX512 && text[0] == 'v' {
 		text = "{evex} " + text
 	}
 	return text
 }
 
-func llvm(t *testing.T, input string, flags ...string) string {
-	t.Helper()
-	if _, err := exec.LookPath("llvm-mc"); err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") != "1" {
-		t.Skip("llvm-mc is not on PATH")
-	}
-	var complaints strings.Builder
-	cmd := exec.Command("llvm-mc", append(flags, "-triple=x86_64")...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaints
-	out, err := cmd.Output()
-	if err != nil || complaints.Len() > 0 {
-		t.Fatalf("llvm-mc: %v\n%.2000s", err, &complaints)
-	}
-	return string(out)
-}
-
-func disassemble(t *testing.T, code []byte) []string {
-	t.Helper()
-	out := llvm(t, fmt.Sprintf("% #x", code), "-disassemble")
-	return regexp.MustCompile(`(?m)^\t[a-z].*`).FindAllString(out, -1)
-}
-
-// assemble returns the encoding of each line.
 func assemble(t *testing.T, lines []string) [][]byte {
 	t.Helper()
-	out := llvm(t, strings.Join(lines, "\n"), "-x86-asm-syntax=intel", "-show-encoding")
-	found := regexp.MustCompile(`encoding: \[(.*)\]`).FindAllStringSubmatch(out, -1)
-	if len(found) != len(lines) {
-		t.Fatalf("llvm-mc encoded %d of %d lines", len(found), len(lines))
-	}
-	codes := make([][]byte, len(lines))
-	for i, match := range found {
-		for text := range strings.SplitSeq(match[1], ",") {
-			b, err := strconv.ParseUint(text, 0, 8)
-			if err != nil {
-				t.Fatal(err)
-			}
-			codes[i] = append(codes[i], byte(b))
-		}
-	}
-	return codes
+	return backendtest.Assemble(t, lines, "-triple=x86_64", "-x86-asm-syntax=intel")
 }
 
 func TestEveryRowAgainstLLVM(t *testing.T) {
 	// Between registers, these have a second encoding that llvm-mc may prefer.
-	twoWays := []opcode{load, load32, add, sub, and, or, xor, cmp, vload}
+	twoWays := []simd.Opcode{simd.Load, simd.Load32, simd.Add, simd.Sub, simd.And, simd.Or, simd.Xor, simd.Cmp, simd.VLoad}
 	var lines []string
 	var codes [][]byte
-	for _, target := range targets {
-		s := speller{target: target, Rand: rand.New(rand.NewPCG(1, 2))}
-		for op := leave + 1; op < opcodes; op++ {
+	for i := range 4 {
+		s := speller{isa: i / 2, Machine: []*simd.Machine{AVX2, AVX512}[i/2], Rand: rand.New(rand.NewPCG(1, 2))}
+		s.Wide = i%2 == 1
+		for op := simd.Load; op < simd.Opcodes; op++ {
+			if spelled := s.spell(op) != ""; spelled != (s.Form(op, s.Wide) != 0) {
+				t.Errorf("%s is wrong about having opcode %d, %q", s.Name, op, spellings[op])
+			}
 			for range 60 {
 				line := s.spell(op)
-				if line == "" || s.rm.kind == inRegister && slices.Contains(twoWays, op) && !strings.Contains(line, "evex") {
+				if line == "" || s.Y.Kind == simd.InRegister && slices.Contains(twoWays, op) && !strings.Contains(line, "evex") {
 					continue
 				}
-				var c chunk
-				c.encode(target, op, s.fields)
-				for _, at := range c.poolRefs {
-					add32(c.code[at:], len(c.code))
+				var c simd.Chunk
+				s.Encode(&c, s.Instruction)
+				for _, at := range c.PoolRefs {
+					s.Resolve(c.Code[at:], len(c.Code)-at)
 				}
-				lines, codes = append(lines, line), append(codes, c.code)
+				lines, codes = append(lines, line), append(codes, c.Code)
 			}
 		}
 	}
@@ -234,11 +218,11 @@ func TestEveryRowAgainstLLVM(t *testing.T) {
 }
 
 func TestReturnsAgainstLLVM(t *testing.T) {
-	var c chunk
-	c.finish()
-	c.suspend()
+	var c simd.Chunk
+	AVX2.Encode(&c, simd.Instruction{Op: simd.Finish})
+	AVX2.Encode(&c, simd.Instruction{Op: simd.Pause})
 	want := assemble(t, []string{"xor eax, eax", "vzeroupper", "ret", "lea rax, [rip+4]", "vzeroupper", "ret"})
-	if !bytes.Equal(c.code, bytes.Join(want, nil)) {
-		t.Errorf("got % x, want % x", c.code, want)
+	if !bytes.Equal(c.Code, bytes.Join(want, nil)) {
+		t.Errorf("got % x, want % x", c.Code, want)
 	}
 }

@@ -1,133 +1,17 @@
 package amd64
 
-// opcode is a machine instruction, whatever the width of vectors and lanes.
-type opcode uint8
+import "github.com/manymat/manymat/internal/backend/simd"
 
-const (
-	// These have no encoding. The markers' imm is the number of their region.
-	nop   opcode = iota
-	move         // dst = src[0]
-	pause        // return to the caller, which will call again
-	enter        // marker: a region starts
-	exit         // marker: leave the loop unless the flags say notEqual
-	leave        // marker: a region ends
-
-	// General registers, 64 bits wide unless the name says otherwise.
-	load
-	load32
-	loadSigned32
-	store
-	store32
-	lea
-	add
-	sub
-	subImm
-	mul
-	mulImm
-	and
-	or
-	xor
-	shl
-	shr
-	cmp
-	cmpImm
-	test
-	bitTest
-	prefetchLine // into the second-level cache
-	cmov         // imm is a condition
-
-	// Whole vectors.
-	vload
-	vstore
-	vadd
-	vsub
-	vmul
-	vdiv
-	vsqrt
-	vmin
-	vmax
-	vcmp
-	vfma // src[0]·src[1] + src[2]; the allocator picks among this form, 132, and the next two
-	vfma213
-	vfma231
-	vfnma
-	vfnma213
-	vfnma231
-	vand
-	vandNot // ^src[0] & src[1]
-	vor
-	vxor
-	viadd
-	visub
-	vimul
-	vmulHalves // the 64-bit products of the low halves of 64-bit lanes
-	vimin
-	vimax
-	vimax32
-	vshl
-	vshr
-	vshr64
-	vshl64
-	vequal
-	vgreater
-	vfromGeneral
-	vtoGeneral32
-	vbroadcast
-
-	// Parts of vectors. A quad is 16 bytes.
-	vloadQuad
-	vstoreQuad
-	vinsertQuad
-	vextractQuad
-	vload8
-	vloadHigh8
-	vstore8
-	vstoreHigh8
-	vload4
-	vinsert4
-	vextract4
-	vunpackLow
-	vunpackHigh
-	vshuffle4
-
-	// AVX2 alone.
-	vblend // src[1] where the mask src[2] holds, else src[0]
-	vblendImm
-	vloadUnder  // the lanes of the mask src[0]; the others get zero
-	vstoreUnder // src[0], in the lanes of the mask src[2]
-	vsigns
-	vtest
-
-	// AVX-512 alone.
-	vblendMasked
-	vstoreMasked
-	vgather
-	vscatter
-	kload
-	kstore
-	kfromGeneral
-	ktoGeneral
-	kand
-	kandNot
-	kor
-	kxor
-	ktest
-
-	opcodes
-)
-
-// trait is a set of facts about an instruction. Without any, ModRM.reg is dst, VEX.vvvv is src[0],
-// ModRM.rm is src[1], which may be in memory, and src[2] is a mask.
+// trait is a set of facts about an instruction. Without any, ModRM.reg is Dst, VEX.vvvv is X,
+// ModRM.rm is Y, which may be in memory, and Z is a mask.
 type trait uint32
 
 const (
-	tied      trait = 1 << iota // dst overwrites src[0]
-	reversed                    // reg is src[0], and rm is dst if there is one
-	extended                    // reg is part of the opcode; dst is vvvv, or rm if tied
-	noMemory                    // rm is never a spilled register
-	commutes                    // src[0] and src[1] may change places
-	writes                      // it changes memory
-	setsFlags                   // its only result is the flags
+	tied     trait = 1 << iota // Dst overwrites X
+	ternary                    // it has the three forms of a multiply-add
+	reversed                   // reg is X, and rm is Dst if there is one
+	extended                   // reg is part of the opcode; Dst is vvvv, or rm if tied
+	noMemory                   // rm is never a spilled register
 	imm8
 	imm32
 	legacy   // no VEX or EVEX prefix
@@ -135,11 +19,8 @@ const (
 	short    // the length bits are zero: 16 bytes
 	w1       // the W bit is set
 	evexW1   // the W bit is set in an EVEX prefix
-	maskByte // src[2] is named by a last byte
-	maskVVVV // src[2] is vvvv
-
-	stores   = reversed | writes
-	compares = reversed | setsFlags
+	maskByte // Z is named by a last byte
+	maskVVVV // Z is vvvv
 )
 
 // Mandatory prefixes and opcode maps, numbered as in a VEX prefix.
@@ -152,6 +33,7 @@ const (
 type row struct {
 	prefix, space, code uint8
 	digit               uint8 // ModRM.reg, if extended
+	pattern             uint8 // the last byte of a shuffle
 	memoryBytes         uint8 // the size of a memory operand that is less than a vector
 	traits              trait
 }
@@ -182,7 +64,7 @@ func pair(space4, code4, space8, code8 uint8, t trait) rows {
 }
 
 func fused(code uint8) rows {
-	return rows{{prefix: p66, space: m0F38, code: code}, {prefix: p66, space: m0F38, code: code, traits: w1}}
+	return rows{{prefix: p66, space: m0F38, code: code, traits: ternary}, {prefix: p66, space: m0F38, code: code, traits: ternary | w1}}
 }
 
 func shift(digit uint8) rows {
@@ -203,125 +85,115 @@ func part(prefix, space, code, bytes uint8, t trait) rows {
 
 func plain(code uint8, t trait) rows { return same(row{space: m0F, code: code, traits: t}) }
 
-var table = [opcodes]rows{
-	load:         general(0, 0x8b, w1),
-	load32:       general(0, 0x8b, 0),
-	loadSigned32: general(0, 0x63, w1),
-	store:        general(0, 0x89, w1|stores),
-	store32:      general(0, 0x89, stores),
-	lea:          general(0, 0x8d, w1),
-	add:          general(0, 0x03, w1|tied|commutes),
-	sub:          general(0, 0x2b, w1|tied),
-	subImm:       generalDigit(0x81, 5, imm32|writes),
-	mul:          general(m0F, 0xaf, w1|tied|commutes),
-	mulImm:       general(0, 0x69, w1|imm32),
-	and:          general(0, 0x23, w1|tied|commutes),
-	or:           general(0, 0x0b, w1|tied|commutes),
-	xor:          general(0, 0x33, w1|tied|commutes),
-	shl:          generalDigit(0xc1, 4, tied|imm8),
-	shr:          generalDigit(0xc1, 5, tied|imm8),
-	cmp:          general(0, 0x3b, w1|compares),
-	cmpImm:       generalDigit(0x81, 7, imm32|setsFlags),
-	test:         general(0, 0x85, w1|compares),
-	bitTest:      general(m0F, 0xa3, w1|compares|noMemory),
-	prefetchLine: same(row{space: m0F, code: 0x18, digit: 2, traits: legacy | extended}),
-	cmov:         general(m0F, 0x40, w1|tied),
-
-	vload:        plain(0x10, 0),
-	vstore:       plain(0x11, stores),
-	vadd:         float(0x58, commutes),
-	vsub:         float(0x5c, 0),
-	vmul:         float(0x59, commutes),
-	vdiv:         float(0x5e, 0),
-	vsqrt:        float(0x51, 0),
-	vmin:         float(0x5d, 0),
-	vmax:         float(0x5f, 0),
-	vcmp:         float(0xc2, imm8),
-	vfma:         fused(0x98),
-	vfma213:      fused(0xa8),
-	vfma231:      fused(0xb8),
-	vfnma:        fused(0x9c),
-	vfnma213:     fused(0xac),
-	vfnma231:     fused(0xbc),
-	vand:         plain(0x54, commutes),
-	vandNot:      plain(0x55, 0),
-	vor:          plain(0x56, commutes),
-	vxor:         plain(0x57, commutes),
-	viadd:        pair(m0F, 0xfe, m0F, 0xd4, commutes),
-	visub:        pair(m0F, 0xfa, m0F, 0xfb, 0),
-	vimul:        pair(m0F38, 0x40, m0F38, 0x40, commutes), // AVX2 lacks this, vimin and vimax for 8 bytes
-	vmulHalves:   part(p66, m0F, 0xf4, 0, commutes|evexW1),
-	vimin:        pair(m0F38, 0x39, m0F38, 0x39, commutes),
-	vimax:        pair(m0F38, 0x3d, m0F38, 0x3d, commutes),
-	vimax32:      part(p66, m0F38, 0x3d, 0, commutes),
-	vshl:         shift(6),
-	vshr:         shift(2),
-	vshl64:       same(shift(6)[1]),
-	vshr64:       same(shift(2)[1]),
-	vequal:       pair(m0F, 0x76, m0F38, 0x29, commutes),
-	vgreater:     pair(m0F, 0x66, m0F38, 0x37, 0),
-	vfromGeneral: part(p66, m0F, 0x6e, 8, short|w1|noMemory),
-	vtoGeneral32: part(p66, m0F, 0x7e, 4, short|reversed),
-	vbroadcast:   perLane(pair(m0F38, 0x58, m0F38, 0x59, 0)),
-
-	vloadQuad:    part(0, m0F, 0x10, 16, short),
-	vstoreQuad:   part(0, m0F, 0x11, 16, short|stores),
-	vinsertQuad:  part(p66, m0F3A, 0x18, 16, imm8),
-	vextractQuad: part(p66, m0F3A, 0x19, 16, imm8|reversed),
-	vload8:       part(pF2, m0F, 0x10, 8, short|evexW1),
-	vloadHigh8:   part(0, m0F, 0x16, 8, short),
-	vstore8:      part(0, m0F, 0x13, 8, short|stores),
-	vstoreHigh8:  part(0, m0F, 0x17, 8, short|stores),
-	vload4:       part(pF3, m0F, 0x10, 4, short),
-	vinsert4:     part(p66, m0F3A, 0x21, 4, short|imm8),
-	vextract4:    part(p66, m0F3A, 0x17, 4, short|imm8|stores),
-	vunpackLow:   float(0x14, 0),
-	vunpackHigh:  float(0x15, 0),
-	vshuffle4:    plain(0xc6, imm8),
-
-	vblend:      pair(m0F3A, 0x4a, m0F3A, 0x4b, maskByte),
-	vblendImm:   pair(m0F3A, 0x0c, m0F3A, 0x0d, imm8),
-	vloadUnder:  pair(m0F38, 0x2c, m0F38, 0x2d, 0),
-	vstoreUnder: pair(m0F38, 0x2e, m0F38, 0x2f, stores|maskVVVV),
-	vsigns:      float(0x50, noMemory),
-	vtest:       pair(m0F38, 0x0e, m0F38, 0x0f, compares),
-
-	vblendMasked: pair(m0F38, 0x65, m0F38, 0x65, 0),
-	vstoreMasked: float(0x11, stores),
-	vgather:      perLane(pair(m0F38, 0x92, m0F38, 0x93, tied)), // it and vscatter clear their mask
-	vscatter:     perLane(pair(m0F38, 0xa2, m0F38, 0xa3, stores)),
-	kload:        plain(0x90, alwaysV|short),
-	kstore:       plain(0x91, alwaysV|short|stores),
-	kfromGeneral: plain(0x92, alwaysV|short|noMemory),
-	ktoGeneral:   plain(0x93, alwaysV|short|noMemory),
-	kand:         plain(0x41, alwaysV|noMemory),
-	kandNot:      plain(0x42, alwaysV|noMemory),
-	kor:          plain(0x45, alwaysV|noMemory),
-	kxor:         plain(0x47, alwaysV|noMemory),
-	ktest:        plain(0x98, alwaysV|short|noMemory|compares),
+func shuffle(pattern uint8) rows {
+	return same(row{space: m0F, code: 0xc6, pattern: pattern, traits: imm8})
 }
 
-func (t target) row(op opcode) *row {
-	if t.wide {
-		return &table[op][1]
-	}
-	return &table[op][0]
+var table = [simd.Opcodes]rows{
+	simd.Load:         general(0, 0x8b, w1),
+	simd.Load32:       general(0, 0x8b, 0),
+	simd.LoadSigned32: general(0, 0x63, w1),
+	simd.Store:        general(0, 0x89, w1|reversed),
+	simd.Store32:      general(0, 0x89, reversed),
+	simd.Lea:          general(0, 0x8d, w1),
+	simd.Add:          general(0, 0x03, w1|tied),
+	simd.Sub:          general(0, 0x2b, w1|tied),
+	simd.SubImm:       generalDigit(0x81, 5, imm32),
+	simd.Mul:          general(m0F, 0xaf, w1|tied),
+	simd.MulImm:       general(0, 0x69, w1|imm32),
+	simd.And:          general(0, 0x23, w1|tied),
+	simd.Or:           general(0, 0x0b, w1|tied),
+	simd.Xor:          general(0, 0x33, w1|tied),
+	simd.Shl:          generalDigit(0xc1, 4, tied|imm8),
+	simd.Shr:          generalDigit(0xc1, 5, tied|imm8),
+	simd.Cmp:          general(0, 0x3b, w1|reversed),
+	simd.CmpImm:       generalDigit(0x81, 7, imm32),
+	simd.BitTest:      general(m0F, 0xa3, w1|reversed|noMemory),
+	simd.PrefetchLine: same(row{space: m0F, code: 0x18, digit: 2, traits: legacy | extended}),
+	simd.Choose:       general(m0F, 0x40, w1|tied),
+
+	simd.VLoad:        plain(0x10, 0),
+	simd.VStore:       plain(0x11, reversed),
+	simd.VAdd:         float(0x58, 0),
+	simd.VSub:         float(0x5c, 0),
+	simd.VMul:         float(0x59, 0),
+	simd.VDiv:         float(0x5e, 0),
+	simd.VSqrt:        float(0x51, 0),
+	simd.VMin:         float(0x5d, 0),
+	simd.VMax:         float(0x5f, 0),
+	simd.VCmp:         float(0xc2, imm8),
+	simd.VFMA:         fused(0x98),
+	simd.VFNMA:        fused(0x9c),
+	simd.VAnd:         plain(0x54, 0),
+	simd.VAndNot:      plain(0x55, 0),
+	simd.VOr:          plain(0x56, 0),
+	simd.VXor:         plain(0x57, 0),
+	simd.VIntAdd:      pair(m0F, 0xfe, m0F, 0xd4, 0),
+	simd.VIntSub:      pair(m0F, 0xfa, m0F, 0xfb, 0),
+	simd.VIntMul:      pair(m0F38, 0x40, m0F38, 0x40, 0),
+	simd.VMulHalves:   part(p66, m0F, 0xf4, 0, evexW1),
+	simd.VIntMin:      pair(m0F38, 0x39, m0F38, 0x39, 0),
+	simd.VIntMax:      pair(m0F38, 0x3d, m0F38, 0x3d, 0),
+	simd.VIntMax32:    part(p66, m0F38, 0x3d, 0, 0),
+	simd.VShl:         shift(6),
+	simd.VShr:         shift(2),
+	simd.VShl64:       same(shift(6)[1]),
+	simd.VShr64:       same(shift(2)[1]),
+	simd.VEqual:       pair(m0F, 0x76, m0F38, 0x29, 0),
+	simd.VGreater:     pair(m0F, 0x66, m0F38, 0x37, 0),
+	simd.VFromGeneral: part(p66, m0F, 0x6e, 8, short|w1|noMemory),
+	simd.VToGeneral32: part(p66, m0F, 0x7e, 4, short|reversed),
+	simd.VBroadcast:   perLane(pair(m0F38, 0x58, m0F38, 0x59, 0)),
+
+	simd.VLoadQuad:    part(0, m0F, 0x10, 16, short),
+	simd.VStoreQuad:   part(0, m0F, 0x11, 16, short|reversed),
+	simd.VInsertQuad:  part(p66, m0F3A, 0x18, 16, imm8),
+	simd.VExtractQuad: part(p66, m0F3A, 0x19, 16, imm8|reversed),
+	simd.VLoad8:       part(pF2, m0F, 0x10, 8, short|evexW1),
+	simd.VLoadHigh8:   part(0, m0F, 0x16, 8, short),
+	simd.VStore8:      part(0, m0F, 0x13, 8, short|reversed),
+	simd.VStoreHigh8:  part(0, m0F, 0x17, 8, short|reversed),
+	simd.VLoad4:       part(pF3, m0F, 0x10, 4, short),
+	simd.VInsert4:     part(p66, m0F3A, 0x21, 4, short|imm8),
+	simd.VExtract4:    part(p66, m0F3A, 0x17, 4, short|imm8|reversed),
+	simd.VUnpackLow:   float(0x14, 0),
+	simd.VUnpackHigh:  float(0x15, 0),
+	simd.VEvenWords:   shuffle(0b10_00_10_00),
+	simd.VOddWords:    shuffle(0b11_01_11_01),
+	simd.VLowHalves:   shuffle(0b01_00_01_00),
+	simd.VHighHalves:  shuffle(0b11_10_11_10),
+	simd.VSwapHalves:  shuffle(0b01_00_11_10),
+	simd.VSwapWords:   shuffle(0b10_11_00_01),
+
+	simd.VBlend:      pair(m0F3A, 0x4a, m0F3A, 0x4b, maskByte),
+	simd.VTakeLane:   pair(m0F3A, 0x0c, m0F3A, 0x0d, imm8),
+	simd.VSigns:      float(0x50, noMemory),
+	simd.VTest:       pair(m0F38, 0x0e, m0F38, 0x0f, reversed),
+	simd.VLoadUnder:  pair(m0F38, 0x2c, m0F38, 0x2d, 0),
+	simd.VStoreUnder: pair(m0F38, 0x2e, m0F38, 0x2f, reversed|maskVVVV),
+
+	simd.VBlendMasked:    pair(m0F38, 0x65, m0F38, 0x65, 0),
+	simd.VStoreMasked:    float(0x11, reversed),
+	simd.VGather:         perLane(pair(m0F38, 0x92, m0F38, 0x93, tied)),
+	simd.VScatter:        perLane(pair(m0F38, 0xa2, m0F38, 0xa3, reversed)),
+	simd.MaskLoad:        plain(0x90, alwaysV|short),
+	simd.MaskStore:       plain(0x91, alwaysV|short|reversed),
+	simd.MaskFromGeneral: plain(0x92, alwaysV|short|noMemory),
+	simd.MaskToGeneral:   plain(0x93, alwaysV|short|noMemory),
+	simd.MaskAnd:         plain(0x41, alwaysV|noMemory),
+	simd.MaskAndNot:      plain(0x42, alwaysV|noMemory),
+	simd.MaskOr:          plain(0x45, alwaysV|noMemory),
+	simd.MaskXor:         plain(0x47, alwaysV|noMemory),
+	simd.MaskTest:        plain(0x98, alwaysV|short|noMemory|reversed),
 }
 
-// condition is a test of the flags, numbered as in Jcc and CMOVcc. Flipping its low bit negates it.
-type condition uint8
+// conditions numbers the conditions as in Jcc and CMOVcc.
+var conditions = [...]uint8{
+	simd.Equal: 0x4, simd.NotEqual: 0x5, simd.Less: 0xc, simd.GreaterEqual: 0xd, simd.LessEqual: 0xe, simd.Greater: 0xf,
+	simd.Carry: 0x2, simd.NoCarry: 0x3, simd.Negative: 0x8, simd.NotNegative: 0x9,
+}
 
-const (
-	carry        condition = 0x2
-	equal        condition = 0x4
-	notEqual     condition = 0x5
-	negative     condition = 0x8
-	less         condition = 0xc
-	greaterEqual condition = 0xd
-	lessEqual    condition = 0xe
-	greater      condition = 0xf
-	always       condition = 0x10
-	never        condition = 0x11
-)
-
-func (c condition) not() condition { return c ^ 1 }
+// predicates are those of vcmpps. None signals.
+var predicates = [...]uint8{
+	simd.Equal: 0x00, simd.NotEqual: 0x04, simd.Less: 0x11, simd.GreaterEqual: 0x1d, simd.LessEqual: 0x12, simd.Greater: 0x1e,
+}

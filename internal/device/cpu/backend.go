@@ -10,6 +10,9 @@ import (
 	"strings"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/manymat/manymat/internal/backend/amd64"
+	"github.com/manymat/manymat/internal/backend/simd"
 )
 
 // Backend is a way to run a program on a CPU.
@@ -25,22 +28,23 @@ const (
 // Variable is the environment variable that forces a back end, by its name.
 const Variable = "MANYMAT_CPU"
 
-var backends = [...]struct {
-	name                   string
-	vectorBytes, registers int
-}{
-	Interp: {"interp", 64, 32},
-	AVX2:   {"avx2", 32, 16},
-	AVX512: {"avx512", 64, 32},
+// machines has the instruction set of each back end. The interpreter poses as a large one.
+var machines = [...]*simd.Machine{
+	Interp: {Name: "interp", VectorBytes: 64, Vectors: 1<<32 - 1},
+	AVX2:   amd64.AVX2,
+	AVX512: amd64.AVX512,
 }
 
-func (b Backend) String() string { return backends[b].name }
+func (b Backend) String() string { return machines[b].Name }
+
+// Machine returns what package simd compiles for. The back end must not be Interp.
+func (b Backend) Machine() *simd.Machine { return machines[b] }
 
 // VectorBytes returns the width of a vector. A program for b has as many lanes as fit in it.
-func (b Backend) VectorBytes() int { return backends[b].vectorBytes }
+func (b Backend) VectorBytes() int { return machines[b].VectorBytes }
 
 // Registers returns the number of vector registers.
-func (b Backend) Registers() int { return backends[b].registers }
+func (b Backend) Registers() int { return machines[b].Vectors.Len() }
 
 // Available returns the back ends that this machine can run, fastest first. The last is Interp.
 func Available() []Backend {

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/manymat/manymat/internal/backend/amd64"
+	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/ir"
 )
 
@@ -83,7 +83,7 @@ func number(text string) int64 {
 // emulated returns a kernel that runs p's AVX-512 code in the emulator, pausing at every Yield.
 func emulated(t *testing.T, p *ir.Program) runner {
 	t.Helper()
-	code, err := amd64.Compile(p, amd64.AVX512)
+	code, err := simd.Compile(p, AVX512.Machine())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +97,7 @@ func emulated(t *testing.T, p *ir.Program) runner {
 			}
 		}()
 		for first := int64(0); first < args.Count; first = min(first+int64(p.Lanes), args.Count) {
-			h := amd64.Header{Args: *args, First: first, End: args.Count, Live: min(args.Count-first, int64(p.Lanes))}
+			h := simd.Header{Args: *args, First: first, End: args.Count, Live: min(args.Count-first, int64(p.Lanes))}
 			if h.Live == int64(p.Lanes) {
 				h.End -= h.End % h.Live
 				first = h.End - h.Live

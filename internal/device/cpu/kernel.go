@@ -7,8 +7,8 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/manymat/manymat/internal/backend/amd64"
 	"github.com/manymat/manymat/internal/backend/interp"
+	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/ir"
 )
 
@@ -21,13 +21,13 @@ type Kernel struct {
 	backend     Backend
 	interpreted *interp.Kernel
 
-	code   *amd64.Code
+	code   *simd.Code
 	entry  uintptr
 	lanes  int64
 	budget int64
 	// twins lists, if the program was paired, each buffer and the second block's.
 	twins [][2]int
-	// frames holds *amd64.Header, each inside its frame. It is apart from the Kernel because the
+	// frames holds *simd.Header, each inside its frame. It is apart from the Kernel because the
 	// runtime keeps pools alive for a while.
 	frames *sync.Pool
 }
@@ -47,7 +47,7 @@ func compile(p *ir.Program, b Backend, mapCode func([]byte) (uintptr, func(), er
 	if native == nil {
 		native = p
 	}
-	code, err := amd64.Compile(native, b.isa())
+	code, err := simd.Compile(native, b.Machine())
 	if err != nil {
 		return nil, err
 	}
@@ -79,17 +79,10 @@ func (k *Kernel) Code() []byte {
 	return slices.Clone(k.code.Bytes[:k.code.Text])
 }
 
-func (b Backend) isa() amd64.ISA {
-	if b == AVX512 {
-		return amd64.AVX512
-	}
-	return amd64.AVX2
-}
-
-func newFrame(code *amd64.Code) *amd64.Header {
-	frame := make([]byte, code.Below+code.Above+amd64.Alignment)
-	padding := -uintptr(unsafe.Pointer(&frame[0])) % amd64.Alignment
-	return (*amd64.Header)(unsafe.Pointer(&frame[int(padding)+code.Below]))
+func newFrame(code *simd.Code) *simd.Header {
+	frame := make([]byte, code.Below+code.Above+simd.Alignment)
+	padding := -uintptr(unsafe.Pointer(&frame[0])) % simd.Alignment
+	return (*simd.Header)(unsafe.Pointer(&frame[int(padding)+code.Below]))
 }
 
 // Backend returns what really runs the kernel: Interp if the system refused executable memory.
@@ -105,7 +98,7 @@ func (k *Kernel) Run(args *ir.Args, memory *[ir.MaxBuffers][]byte) error {
 		return nil
 	}
 	keepOffStack(memory)
-	h := k.frames.Get().(*amd64.Header)
+	h := k.frames.Get().(*simd.Header)
 	h.Args = *args
 	for i := range memory {
 		h.Args.Buffers[i].Addr += uint64(uintptr(unsafe.Pointer(unsafe.SliceData(memory[i]))))
@@ -123,7 +116,7 @@ func (k *Kernel) Run(args *ir.Args, memory *[ir.MaxBuffers][]byte) error {
 
 // runPairs gives the first half of the items to one block of each pair, and the second half to the
 // other. Both take an odd item at the end; they load it before either stores.
-func (k *Kernel) runPairs(h *amd64.Header, count int64) {
+func (k *Kernel) runPairs(h *simd.Header, count int64) {
 	half := count / 2
 	for _, t := range k.twins {
 		b := h.Args.Buffers[t[0]]
@@ -136,13 +129,13 @@ func (k *Kernel) runPairs(h *amd64.Header, count int64) {
 	k.runBlocks(h, 2*half, count, 1)
 }
 
-func (k *Kernel) runItems(h *amd64.Header, count int64) {
+func (k *Kernel) runItems(h *simd.Header, count int64) {
 	spare := count & (k.lanes - 1)
 	k.runBlocks(h, 0, count-spare, k.lanes)
 	k.runBlocks(h, count-spare, count, spare)
 }
 
-func (k *Kernel) runBlocks(h *amd64.Header, first, end, live int64) {
+func (k *Kernel) runBlocks(h *simd.Header, first, end, live int64) {
 	h.First, h.End, h.Live = first, end, live
 	for next := k.entry; first < end && next != 0; {
 		h.Budget = k.budget

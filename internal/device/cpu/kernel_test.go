@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/manymat/manymat/internal/backend/amd64"
+	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/ir"
 )
 
@@ -230,7 +230,7 @@ func TestFlushToZeroIsSetAside(t *testing.T) {
 		group.Go(func() {
 			runtime.LockOSThread() // never unlocked, so the thread and its modes end with the goroutine
 			const flushToZero = 0x9fc0
-			call(setModes, &amd64.Header{Args: ir.Args{Count: flushToZero}})
+			call(setModes, &simd.Header{Args: ir.Args{Count: flushToZero}})
 			err = k.Run(args, &memory)
 			tiny := math.Float64frombits(uint64(memory[0][0]))
 			after = tiny + tiny

@@ -3,13 +3,13 @@ package cpu
 import (
 	"encoding/binary"
 
-	"github.com/manymat/manymat/internal/backend/amd64"
+	"github.com/manymat/manymat/internal/backend/simd"
 )
 
 // call runs the machine code at entry, as package amd64 says. It returns 0, or where to resume.
 //
 //go:noescape
-func call(entry uintptr, header *amd64.Header) (resume uintptr)
+func call(entry uintptr, header *simd.Header) (resume uintptr)
 
 func cpuid(leaf uint32) [4]uint32
 

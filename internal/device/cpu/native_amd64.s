@@ -5,7 +5,7 @@
 // The bits of MXCSR that are modes, not sticky flags.
 #define MODES 0xffc0
 
-// func call(entry uintptr, header *amd64.Header) (resume uintptr)
+// func call(entry uintptr, header *simd.Header) (resume uintptr)
 //
 // It has a stack check, which leaves room for the return address: kernels use no other stack.
 // The ABI0 wrapper restores R14 and X15.

@@ -2,9 +2,9 @@
 
 package cpu
 
-import "github.com/manymat/manymat/internal/backend/amd64"
+import "github.com/manymat/manymat/internal/backend/simd"
 
 // call is never reached: only Interp is available.
-func call(uintptr, *amd64.Header) uintptr { panic("cpu: no machine code on this architecture") }
+func call(uintptr, *simd.Header) uintptr { panic("cpu: no machine code on this architecture") }
 
 func brand() string { return "" }

@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 // foldLoads turns a vector load whose result is read once into a memory operand of its reader, if
 // no store and no marker lies between them.
@@ -18,7 +18,7 @@ func foldLoads(f *function) {
 			}
 		}
 		switch {
-		case in.op == vload:
+		case in.op == VLoad:
 			loadedAt[in.dst] = pos
 		case in.isMarker() || in.hasEffect():
 			barrier = pos
@@ -30,12 +30,12 @@ var foldOrder = []int{1, 0, 2}
 
 // foldable returns the sources of in that a whole vector in memory could replace, best first.
 func (f *function) foldable(in *inst) []int {
-	switch r := f.row(in.op); {
-	case in.op <= leave || in.at != address{} || r.is(noMemory) || r.memoryBytes != 0:
+	switch form := f.forms[in.op]; {
+	case in.at != address{} || !form.is(FromMemory) || form.is(Partial):
 		return nil
 	case in.isFused():
 		return foldOrder
-	case r.is(commutes):
+	case in.op.commutes():
 		return foldOrder[:2]
 	}
 	return foldOrder[:1]

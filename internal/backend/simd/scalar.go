@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"math/bits"
@@ -20,21 +20,21 @@ func (l *lowerer) scalar(v ir.Value) vreg {
 	case l.virtuals[r].class == generalClass:
 		return r
 	case l.typeOf(v) == ir.Mask:
-		return l.once(expression{op: vsigns, x: r}, func() vreg {
+		return l.once(expression{op: VSigns, x: r}, func() vreg {
 			no, yes := l.integer(0), l.integer(-1)
-			return l.doImm(cmov, no, yes, int(l.testLanes(r)))
+			return l.doImm(Choose, no, yes, int(l.testLanes(r)))
 		})
 	}
-	return l.once(expression{op: vstore, x: r}, func() vreg {
-		l.write(vstore, l.stage(0), r, 0)
+	return l.once(expression{op: VStore, x: r}, func() vreg {
+		l.write(VStore, l.stage(0), r, 0)
 		return l.readLane(l.stage(0))
 	})
 }
 
 // stage returns the address of vector i of the staging area. Number 0 is for hoisted code.
 func (l *lowerer) stage(i int) address {
-	offset := l.staging + i*l.isa.VectorBytes()
-	l.frameBytes = max(l.frameBytes, offset+l.isa.VectorBytes())
+	offset := l.staging + i*l.VectorBytes
+	l.frameBytes = max(l.frameBytes, offset+l.VectorBytes)
 	return address{base: frame}.plus(offset)
 }
 
@@ -43,24 +43,24 @@ func (l *lowerer) readLane(at address) vreg { return l.readInteger(at, l.laneByt
 
 func (l *lowerer) readInteger(at address, size int) vreg {
 	if size == 8 {
-		return l.read(generalClass, load, none, at, 0)
+		return l.read(generalClass, Load, none, at, 0)
 	}
-	return l.read(generalClass, loadSigned32, none, at, 0)
+	return l.read(generalClass, LoadSigned32, none, at, 0)
 }
 
 func (l *lowerer) writeInteger(at address, x vreg, size int) {
 	if size == 8 {
-		l.write(store, at, x, 0)
+		l.write(Store, at, x, 0)
 	} else {
-		l.write(store32, at, x, 0)
+		l.write(Store32, at, x, 0)
 	}
 }
 
 func (l *lowerer) live() vreg { return l.field(unsafe.Offsetof(Header{}.Live)) }
 
 var (
-	scalarOpcodes = map[ir.Op]opcode{ir.And: and, ir.Or: or, ir.Xor: xor}
-	conditions    = map[ir.Op]condition{ir.Eq: equal, ir.Ne: notEqual, ir.Lt: less, ir.Le: lessEqual}
+	scalarOpcodes = map[ir.Op]Opcode{ir.And: And, ir.Or: Or, ir.Xor: Xor}
+	conditions    = map[ir.Op]Condition{ir.Eq: Equal, ir.Ne: NotEqual, ir.Lt: Less, ir.Le: LessEqual}
 )
 
 func (l *lowerer) scalarOp(in *ir.Instr) vreg {
@@ -74,7 +74,7 @@ func (l *lowerer) scalarOp(in *ir.Instr) vreg {
 	narrow := l.typeOf(in.Dst) == ir.I32
 	wrap := func(v vreg) vreg {
 		if narrow {
-			return l.pure(loadSigned32, none, v, 0)
+			return l.pure(LoadSigned32, none, v, 0)
 		}
 		return v
 	}
@@ -91,47 +91,47 @@ func (l *lowerer) scalarOp(in *ir.Instr) vreg {
 	case ir.Add:
 		return wrap(l.sum(x, y))
 	case ir.Sub:
-		return wrap(l.pure(sub, x, y, 0))
+		return wrap(l.pure(Sub, x, y, 0))
 	case ir.Mul:
 		if c, ok := l.small(y); ok {
-			return wrap(l.pure(mulImm, none, x, c))
+			return wrap(l.pure(MulImm, none, x, c))
 		}
-		return wrap(l.pure(mul, x, y, 0))
+		return wrap(l.pure(Mul, x, y, 0))
 	case ir.MulWords:
-		product := l.pure(mul, l.pure(load32, none, x, 0), l.pure(load32, none, y, 0), 0)
+		product := l.pure(Mul, l.pure(Load32, none, x, 0), l.pure(Load32, none, y, 0), 0)
 		if narrow {
-			return wrap(l.pure(shr, product, none, 32))
+			return wrap(l.pure(Shr, product, none, 32))
 		}
 		return product
 	case ir.Div:
 		divisor, _ := l.known(in.Args[1])
 		factor, shift := reciprocal(divisor)
-		return l.pure(shr, l.pure(mul, x, l.integer(factor), 0), none, shift)
+		return l.pure(Shr, l.pure(Mul, x, l.integer(factor), 0), none, shift)
 	case ir.Min:
-		return l.extreme(x, y, greater)
+		return l.extreme(x, y, Greater)
 	case ir.Max:
-		return l.extreme(x, y, less)
+		return l.extreme(x, y, Less)
 	case ir.And, ir.Or, ir.Xor:
 		return l.pure(scalarOpcodes[in.Op], x, y, 0)
 	case ir.Not:
-		return l.pure(xor, x, l.integer(-1), 0)
+		return l.pure(Xor, x, l.integer(-1), 0)
 	case ir.Shl:
-		return wrap(l.pure(shl, x, none, int(in.Imm)))
+		return wrap(l.pure(Shl, x, none, int(in.Imm)))
 	case ir.Shr:
 		if narrow && in.Imm > 0 {
-			x = l.pure(load32, none, x, 0)
+			x = l.pure(Load32, none, x, 0)
 		}
-		return l.pure(shr, x, none, int(in.Imm))
+		return l.pure(Shr, x, none, int(in.Imm))
 	case ir.Select:
 		no := l.scalar(in.Args[2])
 		p, q, when := l.comparison(in.Args[0])
 		l.compare(p, q)
-		return l.doImm(cmov, no, y, int(when))
+		return l.doImm(Choose, no, y, int(when))
 	}
 	when := conditions[in.Op]
-	return l.once(expression{cmp, x, y, int64(when)}, func() vreg {
+	return l.once(expression{Cmp, x, y, int64(when)}, func() vreg {
 		l.compare(x, y)
-		return l.doImm(cmov, l.integer(0), l.integer(-1), int(when))
+		return l.doImm(Choose, l.integer(0), l.integer(-1), int(when))
 	})
 }
 
@@ -142,18 +142,8 @@ func reciprocal(d int64) (factor int64, shift int) {
 }
 
 // pure is doImm, hoisted and done once.
-func (l *lowerer) pure(op opcode, x, y vreg, imm int) vreg {
+func (l *lowerer) pure(op Opcode, x, y vreg, imm int) vreg {
 	return l.once(expression{op, x, y, int64(imm)}, func() vreg { return l.doImm(op, x, y, imm) })
-}
-
-// pointer returns the value of an address.
-func (l *lowerer) pointer(at address) vreg {
-	if at == (address{base: at.base}) {
-		return at.base
-	}
-	return l.once(expression{lea, at.base, at.index, int64(at.disp)<<2 | int64(at.shift)}, func() vreg {
-		return l.read(generalClass, lea, none, at, 0)
-	})
 }
 
 func (l *lowerer) sum(x, y vreg) vreg {
@@ -163,30 +153,30 @@ func (l *lowerer) sum(x, y vreg) vreg {
 	if c, ok := l.small(x); ok {
 		return l.pointer(address{base: y}.plus(c))
 	}
-	return l.pure(add, x, y, 0)
+	return l.pure(Add, x, y, 0)
 }
 
 // extreme returns y if x compares to it as the condition says, and else x.
-func (l *lowerer) extreme(x, y vreg, replace condition) vreg {
-	return l.once(expression{cmov, x, y, int64(replace)}, func() vreg {
+func (l *lowerer) extreme(x, y vreg, replace Condition) vreg {
+	return l.once(expression{Choose, x, y, int64(replace)}, func() vreg {
 		l.compare(x, y)
-		return l.doImm(cmov, x, y, int(replace))
+		return l.doImm(Choose, x, y, int(replace))
 	})
 }
 
 func (l *lowerer) compare(x, y vreg) {
 	if c, ok := l.small(y); ok {
-		l.emit(inst{op: cmpImm, src: [3]vreg{none, x}, imm: int32(c)})
+		l.emit(inst{op: CmpImm, src: [3]vreg{none, x}, imm: int32(c)})
 	} else {
-		l.emit(inst{op: cmp, src: [3]vreg{x, y}})
+		l.emit(inst{op: Cmp, src: [3]vreg{x, y}})
 	}
 }
 
 // comparison returns two integers, and the condition on them that a uniform mask stands for.
-func (l *lowerer) comparison(mask ir.Value) (x, y vreg, when condition) {
+func (l *lowerer) comparison(mask ir.Value) (x, y vreg, when Condition) {
 	def := l.defs[mask]
 	if when, ok := conditions[def.Op]; ok && l.isScalar(def) {
 		return l.scalar(def.Args[0]), l.scalar(def.Args[1]), when
 	}
-	return l.scalar(mask), l.integer(0), notEqual
+	return l.scalar(mask), l.integer(0), NotEqual
 }

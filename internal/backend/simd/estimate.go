@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"math"

@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"unsafe"
@@ -10,7 +10,7 @@ import (
 func (l *lowerer) buffer(i int) (block, stride vreg) {
 	at := unsafe.Offsetof(Header{}.Args.Buffers) + uintptr(i)*unsafe.Sizeof(ir.Buffer{})
 	stride = l.field(at + unsafe.Offsetof(ir.Buffer{}.Stride))
-	return l.pure(add, l.pure(mul, l.first, stride, 0), l.field(at+unsafe.Offsetof(ir.Buffer{}.Addr)), 0), stride
+	return l.pure(Add, l.pure(Mul, l.first, stride, 0), l.field(at+unsafe.Offsetof(ir.Buffer{}.Addr)), 0), stride
 }
 
 // findStreams notes the buffers that are worth prefetching.
@@ -19,7 +19,7 @@ func (l *lowerer) findStreams() {
 		if bytes := item * float64(l.lanes()); bytes >= lineBytes && bytes <= largestStream {
 			block, stride := l.buffer(i)
 			blocks := (leastAhead + int(bytes) - 1) / int(bytes)
-			cursor := l.read(generalClass, lea, none, l.indexed(block, term{stride, blocks * l.lanes()}, 1), 0)
+			cursor := l.read(generalClass, Lea, none, l.indexed(block, term{stride, blocks * l.lanes()}, 1), 0)
 			l.streams = append(l.streams, stream{cursor, int(bytes)})
 		}
 	}
@@ -55,7 +55,7 @@ func (l *lowerer) global(in *ir.Instr) {
 	lanes := make([]address, l.lanes())
 	for lane := range lanes {
 		if lanes[lane] = start; ownItem && lane > 0 {
-			lanes[lane].index = l.pure(mul, l.itemOf(l.integer(int64(lane))), stride, 0)
+			lanes[lane].index = l.pure(Mul, l.itemOf(l.integer(int64(lane))), stride, 0)
 		}
 	}
 	l.runs(in, lanes)
@@ -82,18 +82,18 @@ func (l *lowerer) oneForAll(in *ir.Instr, start address) {
 	for i, v := range in.Mem.Values {
 		switch at := start.plus(i * l.laneBytes()); {
 		case in.Op == ir.Load:
-			l.regs[v] = l.read(vectorClass, vbroadcast, none, at, 0)
+			l.regs[v] = l.read(vectorClass, VBroadcast, none, at, 0)
 		case l.wide:
-			l.write(vstore8, at, l.vector(v), 0)
+			l.write(VStore8, at, l.vector(v), 0)
 		default:
-			l.write(vextract4, at, l.vector(v), 0)
+			l.write(VExtract4, at, l.vector(v), 0)
 		}
 	}
 }
 
 // itemOf returns the item of a lane: spare lanes repeat the last one.
 func (l *lowerer) itemOf(lane vreg) vreg {
-	return l.extreme(l.sum(l.live(), l.integer(-1)), lane, greater)
+	return l.extreme(l.sum(l.live(), l.integer(-1)), lane, Greater)
 }
 
 // laneByLane does any global access, slowly: a loop over the lanes copies their elements to or
@@ -104,16 +104,16 @@ func (l *lowerer) laneByLane(in *ir.Instr, start address, stride vreg, varying t
 	isScalar := func(v ir.Value) bool { return in.Op == ir.Store && l.isScalar(l.defs[v]) }
 	for i, v := range m.Values {
 		if in.Op == ir.Load {
-			l.write(vstore, l.stage(firstStage+i), l.splat(0), 0)
+			l.write(VStore, l.stage(firstStage+i), l.splat(0), 0)
 		} else if !isScalar(v) {
-			l.write(vstore, l.stage(firstStage+i), l.vector(v), 0)
+			l.write(VStore, l.stage(firstStage+i), l.vector(v), 0)
 		}
 	}
 	if m.Item != ir.None {
-		l.write(vstore, l.stage(itemStage), l.vector(m.Item), 0)
+		l.write(VStore, l.stage(itemStage), l.vector(m.Item), 0)
 	}
 	if varying.value != none {
-		l.write(vstore, l.stage(indexStage), varying.value, 0)
+		l.write(VStore, l.stage(indexStage), varying.value, 0)
 	}
 	chosen := l.integer(l.allLanes())
 	if m.Mask != ir.None {
@@ -121,9 +121,9 @@ func (l *lowerer) laneByLane(in *ir.Instr, start address, stride vreg, varying t
 	}
 
 	lane := l.openCounted(l.integer(0), l.integer(int64(l.lanes())), 1, true)
-	l.openRegion(&region{again: never}, func() condition {
-		l.emit(inst{op: bitTest, src: [3]vreg{lane, chosen}})
-		return carry
+	l.openRegion(&region{again: Never}, func() Condition {
+		l.emit(inst{op: BitTest, src: [3]vreg{lane, chosen}})
+		return Carry
 	}, nil)
 	staged := func(i int) address {
 		at := l.stage(i)
@@ -131,7 +131,7 @@ func (l *lowerer) laneByLane(in *ir.Instr, start address, stride vreg, varying t
 		return at
 	}
 	if m.Item != ir.None {
-		start.base = l.do(add, l.do(mul, l.readLane(staged(itemStage)), stride), start.base)
+		start.base = l.do(Add, l.do(Mul, l.readLane(staged(itemStage)), stride), start.base)
 	}
 	if varying.value != none {
 		start.base = l.advance(start.base, []term{{l.readLane(staged(indexStage)), varying.factor}}, size)
@@ -151,7 +151,7 @@ func (l *lowerer) laneByLane(in *ir.Instr, start address, stride vreg, varying t
 
 	for i, v := range m.Values {
 		if in.Op == ir.Load {
-			l.regs[v] = l.read(vectorClass, vload, none, l.stage(firstStage+i), 0)
+			l.regs[v] = l.read(vectorClass, VLoad, none, l.stage(firstStage+i), 0)
 		}
 	}
 }

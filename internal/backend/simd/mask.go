@@ -1,38 +1,49 @@
-package amd64
+package simd
 
 import "github.com/manymat/manymat/internal/ir"
 
-// maskOpcodes are the instructions for masks. AVX2 keeps a mask in a vector, as lanes of all zeros
-// or all ones. AVX-512 keeps it in a mask register, whose bits beyond the last lane are zero.
+// maskOpcodes are the instructions for masks, which a machine keeps in vectors or in registers of their own.
 type maskOpcodes struct {
 	class                             class
-	and, andNot, or, xor, test, signs opcode
-	blend, store                      opcode
+	and, andNot, or, xor, test, signs Opcode
+	blend, store                      Opcode
 }
 
-var masksOf = [...]maskOpcodes{
-	AVX2:   {vectorClass, vand, vandNot, vor, vxor, vtest, vsigns, vblend, vstoreUnder},
-	AVX512: {maskClass, kand, kandNot, kor, kxor, ktest, ktoGeneral, vblendMasked, vstoreMasked},
-}
+var (
+	vectorMasks   = maskOpcodes{vectorClass, VAnd, VAndNot, VOr, VXor, VTest, VSigns, VBlend, VStoreUnder}
+	registerMasks = maskOpcodes{maskClass, MaskAnd, MaskAndNot, MaskOr, MaskXor, MaskTest, MaskToGeneral, VBlendMasked, VStoreMasked}
+)
 
-func (t target) masks() *maskOpcodes { return &masksOf[t.isa] }
+func (t *target) hasMasks() bool { return t.Masks != 0 }
+
+func (t *target) masks() *maskOpcodes {
+	if t.hasMasks() {
+		return &registerMasks
+	}
+	return &vectorMasks
+}
 
 // allLanes returns an integer with a bit for each lane.
-func (t target) allLanes() int64 { return 1<<t.lanes() - 1 }
+func (t *target) allLanes() int64 { return 1<<t.lanes() - 1 }
 
 func (l *lowerer) constantMask(on bool) vreg {
 	ones := -int64(bit(on))
-	if l.isa == AVX512 {
+	if l.hasMasks() {
 		return l.word(maskClass, ones&l.allLanes())
 	}
 	return l.splat(ones)
 }
 
-func (l *lowerer) compareLanes(op opcode, x, y vreg, predicate int) vreg {
-	return l.value(l.masks().class, inst{op: op, src: [3]vreg{x, y}, imm: int32(predicate)})
+func (l *lowerer) compareLanes(op Opcode, x, y vreg, when Condition) vreg {
+	return l.value(l.masks().class, inst{op: op, src: [3]vreg{x, y}, imm: int32(when)})
 }
 
-func (l *lowerer) not(mask vreg) vreg { return l.do(l.masks().xor, mask, l.constantMask(true)) }
+func (l *lowerer) not(mask vreg) vreg {
+	if l.hasMasks() {
+		return l.do(MaskXor, mask, l.constantMask(true))
+	}
+	return l.bitwise(VNot, mask, VXor, -1)
+}
 
 // negation returns the mask of which v is the opposite, if v is made by Not.
 func (l *lowerer) negation(v ir.Value) (ir.Value, bool) {
@@ -62,9 +73,9 @@ func (l *lowerer) maskOp(in *ir.Instr, x, y vreg) vreg {
 }
 
 // testLanes sets the flags, and returns the condition that the mask holds in some lane.
-func (l *lowerer) testLanes(mask vreg) condition {
+func (l *lowerer) testLanes(mask vreg) Condition {
 	l.emit(inst{op: l.masks().test, src: [3]vreg{mask, mask}})
-	return notEqual
+	return NotEqual
 }
 
 // laneBits returns a mask as an integer with a bit for each lane.
@@ -86,12 +97,12 @@ func (l *lowerer) blend(mask, yes, no vreg) vreg {
 		}
 		return no
 	}
-	if l.isa == AVX2 && (l.virtuals[yes].fixed || l.virtuals[no].fixed) {
+	if !l.hasMasks() && (l.virtuals[yes].fixed || l.virtuals[no].fixed) {
 		switch l.splat(0) {
 		case no:
-			return l.do(vand, mask, yes)
+			return l.do(VAnd, mask, yes)
 		case yes:
-			return l.do(vandNot, mask, no)
+			return l.do(VAndNot, mask, no)
 		}
 	}
 	return l.value(vectorClass, inst{op: l.masks().blend, src: [3]vreg{no, yes, mask}})

@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 // A run is consecutive in memory for each lane, but a vector holds one element of every lane's run.
 // So runs move in pieces of up to a quad (16 bytes), straight between memory and the quad of a
@@ -47,7 +47,7 @@ func (l *lowerer) loadRun(lanes []address, size, count int) []vreg {
 		}
 		if len(bundles) == 2 && !l.wide {
 			x, y := bundles[0], bundles[1]
-			bundles[0], bundles[1] = l.doImm(vshuffle4, x, y, 0b10_00_10_00), l.doImm(vshuffle4, x, y, 0b11_01_11_01)
+			bundles[0], bundles[1] = l.do(VEvenWords, x, y), l.do(VOddWords, x, y)
 		} else {
 			bundles = l.transpose(bundles)
 		}
@@ -74,18 +74,17 @@ func (l *lowerer) storeRun(lanes []address, size int, values []vreg) {
 
 // transpose turns one, two or four elements into bundles. If they fill a quad it is its own inverse.
 func (l *lowerer) transpose(x []vreg) []vreg {
-	interleave := func(a, b vreg) []vreg { return []vreg{l.do(vunpackLow, a, b), l.do(vunpackHigh, a, b)} }
+	interleave := func(a, b vreg) []vreg { return []vreg{l.do(VUnpackLow, a, b), l.do(VUnpackHigh, a, b)} }
 	switch len(x) {
 	case 1:
 		return x
 	case 2:
 		return interleave(x[0], x[1])
 	}
-	const lowHalves, highHalves = 0b01_00_01_00, 0b11_10_11_10
 	front, back := interleave(x[0], x[1]), interleave(x[2], x[3])
 	return []vreg{
-		l.doImm(vshuffle4, front[0], back[0], lowHalves), l.doImm(vshuffle4, front[0], back[0], highHalves),
-		l.doImm(vshuffle4, front[1], back[1], lowHalves), l.doImm(vshuffle4, front[1], back[1], highHalves),
+		l.do(VLowHalves, front[0], back[0]), l.do(VHighHalves, front[0], back[0]),
+		l.do(VLowHalves, front[1], back[1]), l.do(VHighHalves, front[1], back[1]),
 	}
 }
 
@@ -96,20 +95,20 @@ func (l *lowerer) loadBundle(p pieces, first, b int) vreg {
 		switch at := p.at(first, b, quad, 0); p.elements * p.size {
 		case quadBytes:
 			if quad > 0 {
-				bundle = l.read(vectorClass, vinsertQuad, bundle, at, quad)
+				bundle = l.read(vectorClass, VInsertQuad, bundle, at, quad)
 				continue
 			}
-			x = l.read(vectorClass, vloadQuad, none, at, 0)
+			x = l.read(vectorClass, VLoadQuad, none, at, 0)
 		case 8:
-			x = l.read(vectorClass, vloadHigh8, l.read(vectorClass, vload8, none, at, 0), p.at(first, b, quad, 1), 0)
+			x = l.read(vectorClass, VLoadHigh8, l.read(vectorClass, VLoad8, none, at, 0), p.at(first, b, quad, 1), 0)
 		default:
-			x = l.read(vectorClass, vload4, none, at, 0)
+			x = l.read(vectorClass, VLoad4, none, at, 0)
 			for i := 1; i < p.perQuad(); i++ {
-				x = l.read(vectorClass, vinsert4, x, p.at(first, b, quad, i), i*4/p.perQuad()<<4)
+				x = l.read(vectorClass, VInsert4, x, p.at(first, b, quad, i), i*4/p.perQuad())
 			}
 		}
 		if quad > 0 {
-			x = l.doImm(vinsertQuad, bundle, x, quad)
+			x = l.doImm(VInsertQuad, bundle, x, quad)
 		}
 		bundle = x
 	}
@@ -121,19 +120,19 @@ func (l *lowerer) storeBundle(p pieces, first, b int, bundle vreg) {
 	for quad := range p.quads() {
 		at, x := p.at(first, b, quad, 0), bundle
 		if quad > 0 && bytes < quadBytes {
-			x = l.doImm(vextractQuad, bundle, none, quad)
+			x = l.doImm(VExtractQuad, bundle, none, quad)
 		}
 		switch {
 		case bytes == quadBytes && quad == 0:
-			l.write(vstoreQuad, at, x, 0)
+			l.write(VStoreQuad, at, x, 0)
 		case bytes == quadBytes:
-			l.write(vextractQuad, at, x, quad)
+			l.write(VExtractQuad, at, x, quad)
 		case bytes == 8:
-			l.write(vstore8, at, x, 0)
-			l.write(vstoreHigh8, p.at(first, b, quad, 1), x, 0)
+			l.write(VStore8, at, x, 0)
+			l.write(VStoreHigh8, p.at(first, b, quad, 1), x, 0)
 		default:
 			for i := range p.perQuad() {
-				l.write(vextract4, p.at(first, b, quad, i), x, i*4/p.perQuad())
+				l.write(VExtract4, p.at(first, b, quad, i), x, i*4/p.perQuad())
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"math/bits"
@@ -93,14 +93,14 @@ func (x *index) add(t term) {
 // indexed returns the address of base + t, for elements of the given size.
 func (l *lowerer) indexed(base vreg, t term, size int) address {
 	bytes := t.factor * size
-	shift := min(bits.TrailingZeros(uint(bytes)), 3)
+	shift := min(bits.TrailingZeros(uint(bytes)), int(l.LargestShift))
 	at := address{base: base, index: t.value, shift: uint8(shift)}
 	switch rest := bytes >> shift; rest {
 	case 1:
 	case 2, 4, 8:
 		at.index = l.pointer(address{index: t.value, shift: uint8(bits.TrailingZeros(uint(rest)))})
 	default:
-		at.index = l.pure(mulImm, none, t.value, rest)
+		at.index = l.pure(MulImm, none, t.value, rest)
 	}
 	return at
 }

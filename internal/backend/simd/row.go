@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import "github.com/manymat/manymat/internal/ir"
 
@@ -6,7 +6,7 @@ import "github.com/manymat/manymat/internal/ir"
 // vector runs along a row.
 func (l *lowerer) alongLanes(in *ir.Instr, start address, step int) {
 	m := in.Mem
-	if step == 1 && len(m.Values) == 1 {
+	if step == 1 && len(m.Values) == 1 && (m.Mask == ir.None || l.has(l.masks().store)) {
 		l.wholeVector(in, start)
 		return
 	}
@@ -30,9 +30,9 @@ func (l *lowerer) divert(in *ir.Instr, lanes []address) {
 	l.stage(len(in.Mem.Values))
 	chosen, spare := l.laneBits(l.vector(in.Mem.Mask)), l.pointer(l.stage(1))
 	for lane, at := range lanes {
-		wanted := l.read(generalClass, lea, none, at, 0)
-		l.emit(inst{op: bitTest, src: [3]vreg{l.integer(int64(lane)), chosen}})
-		lanes[lane] = address{base: l.doImm(cmov, wanted, spare, int(carry.not()))}
+		wanted := l.read(generalClass, Lea, none, at, 0)
+		l.emit(inst{op: BitTest, src: [3]vreg{l.integer(int64(lane)), chosen}})
+		lanes[lane] = address{base: l.doImm(Choose, wanted, spare, int(NoCarry))}
 	}
 }
 
@@ -43,14 +43,14 @@ func (l *lowerer) wholeVector(in *ir.Instr, at address) {
 	}
 	switch {
 	case in.Op == ir.Store && mask == none:
-		l.write(vstore, at, l.vector(v), 0)
+		l.write(VStore, at, l.vector(v), 0)
 	case in.Op == ir.Store:
 		l.emit(inst{op: l.masks().store, src: [3]vreg{l.vector(v), memory, mask}, at: at})
 	case mask == none:
-		l.regs[v] = l.read(vectorClass, vload, none, at, 0)
-	case l.isa == AVX2:
-		l.regs[v] = l.read(vectorClass, vloadUnder, mask, at, 0)
+		l.regs[v] = l.read(vectorClass, VLoad, none, at, 0)
+	case l.has(VLoadUnder):
+		l.regs[v] = l.read(vectorClass, VLoadUnder, mask, at, 0)
 	default: // A blend does not touch the memory of the lanes that it leaves out.
-		l.regs[v] = l.value(vectorClass, inst{op: vblendMasked, src: [3]vreg{l.splat(0), memory, mask}, at: at})
+		l.regs[v] = l.value(vectorClass, inst{op: VBlendMasked, src: [3]vreg{l.splat(0), memory, mask}, at: at})
 	}
 }

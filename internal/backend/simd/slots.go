@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 // spillSlots hands out places below the Header. Values whose spans are disjoint share one.
 type spillSlots struct {

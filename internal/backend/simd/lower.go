@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"errors"
@@ -25,12 +25,12 @@ type lowerer struct {
 	staging  int // the offset in the frame of the vectors through which single lanes are reached
 }
 
-func lower(p *ir.Program, t target) (*function, error) {
+func lower(p *ir.Program, t *target) (*function, error) {
 	n := len(p.Values)
 	l := &lowerer{emitter: newEmitter(t), p: p, defs: make([]*ir.Instr, n), regs: make([]vreg, n), holds: make([]vreg, n)}
 	l.ranges = ranges(p)
 	l.virtuals = append(make([]virtual, 0, 2*n+64), l.virtuals...)
-	l.staging = privateStart + l.privateElements()*t.isa.VectorBytes()
+	l.staging = privateStart + l.privateElements()*t.VectorBytes
 	l.frameBytes = l.staging
 	if !isSmall(int64(l.staging)) {
 		return nil, fmt.Errorf("%d bytes of private memory are too many", p.PrivateBytes)
@@ -115,16 +115,16 @@ func (l *lowerer) instruction(i int) {
 	case ir.Prefetch:
 		block, _ := l.buffer(int(in.Imm))
 		x := l.indexOf(&ir.Access{Address: ir.Address{Offset: in.Args[0]}})
-		l.emit(inst{op: prefetchLine, src: [3]vreg{none, memory}, at: address{base: l.advance(block, x.uniform, 1)}.plus(x.constant)})
+		l.emit(inst{op: PrefetchLine, src: [3]vreg{none, memory}, at: address{base: l.advance(block, x.uniform, 1)}.plus(x.constant)})
 	case ir.Yield:
 		l.yield(l.workAround(i))
 	case ir.If:
-		l.openRegion(&region{again: never, rare: in.Imm != 0}, l.anyLane(in.Args[0]), nil)
+		l.openRegion(&region{again: Never, rare: in.Imm != 0}, l.anyLane(in.Args[0]), nil)
 	case ir.For:
 		l.regs[in.Dst] = l.openCounted(l.scalar(in.Args[0]), l.scalar(in.Args[1]), int(in.Imm), false)
 		l.scopes[l.depth].turns = l.turns(in)
 	case ir.Loop:
-		l.openRegion(&region{again: always, turns: float64(in.Imm)}, nil, nil)
+		l.openRegion(&region{again: Always, turns: float64(in.Imm)}, nil, nil)
 	case ir.While:
 		l.testLanes(l.vector(in.Args[0]))
 		l.emit(inst{op: exit, imm: l.scopes[l.depth].number})
@@ -174,7 +174,7 @@ func (l *lowerer) forgetAssigned(i, direction int) {
 }
 
 // openRegion starts a region whose last instructions are those of last, unless that is nil.
-func (l *lowerer) openRegion(r *region, test func() condition, last func()) {
+func (l *lowerer) openRegion(r *region, test func() Condition, last func()) {
 	l.open(r, test)
 	l.closers, l.gathered = append(l.closers, last), gathered{}
 }
@@ -190,38 +190,38 @@ func (l *lowerer) closeRegion() {
 // openCounted starts a loop that is tested at its end, and returns its counter. Unless it is sure
 // to run, it is also tested before its start.
 func (l *lowerer) openCounted(start, limit vreg, step int, sure bool) vreg {
-	r := &region{again: less}
+	r := &region{again: Less}
 	if step < 0 {
-		r.again = greater
+		r.again = Greater
 	}
 	if x, ok := l.small(start); ok {
 		y, ok := l.small(limit)
 		sure = ok && x != y && x < y == (step > 0)
 	}
 	var counter vreg
-	l.openRegion(r, func() condition {
+	l.openRegion(r, func() Condition {
 		counter = l.newVirtual(generalClass)
 		if l.assign(counter, start); sure {
-			return always
+			return Always
 		}
 		l.compare(counter, limit)
 		return r.again
 	}, func() {
-		l.emit(inst{op: lea, dst: counter, src: [3]vreg{none, memory}, at: address{base: counter}.plus(step)})
+		l.emit(inst{op: Lea, dst: counter, src: [3]vreg{none, memory}, at: address{base: counter}.plus(step)})
 		l.compare(counter, limit)
 	})
 	return counter
 }
 
 // anyLane returns a test of whether the mask holds in any lane.
-func (l *lowerer) anyLane(mask ir.Value) func() condition {
+func (l *lowerer) anyLane(mask ir.Value) func() Condition {
 	def := l.defs[mask]
 	if !l.isScalar(def) {
 		v := l.vector(mask)
-		return func() condition { return l.testLanes(v) }
+		return func() Condition { return l.testLanes(v) }
 	}
 	x, y, when := l.comparison(mask)
-	return func() condition {
+	return func() Condition {
 		l.compare(x, y)
 		return when
 	}
@@ -229,10 +229,10 @@ func (l *lowerer) anyLane(mask ir.Value) func() condition {
 
 // yield charges work to the budget, and pauses if that is spent.
 func (l *lowerer) yield(work int) {
-	l.openRegion(&region{again: never, rare: true}, func() condition {
-		l.write(subImm, address{base: frame}.plus(int(unsafe.Offsetof(Header{}.Budget))), none, work)
-		return negative
+	l.openRegion(&region{again: Never, rare: true}, func() Condition {
+		l.write(SubImm, address{base: frame}.plus(int(unsafe.Offsetof(Header{}.Budget))), none, work)
+		return Negative
 	}, nil)
-	l.emit(inst{op: pause})
+	l.emit(inst{op: Pause})
 	l.closeRegion()
 }

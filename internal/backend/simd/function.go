@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 // vreg is a virtual register. Most are assigned once; variables and loop counters are not.
 type vreg int32
@@ -6,7 +6,7 @@ type vreg int32
 const (
 	memory vreg = -1 // as a source: the instruction's address
 	none   vreg = 0
-	frame  vreg = 1 // the address of the Header, always in RDI
+	frame  vreg = 1 // the address of the Header, always in the machine's Frame register
 )
 
 // class is a kind of register.
@@ -15,7 +15,7 @@ type class uint8
 const (
 	generalClass class = iota
 	vectorClass
-	maskClass // AVX-512 alone; AVX2 keeps masks in vectors
+	maskClass // only where the machine has mask registers
 	classes
 )
 
@@ -25,7 +25,7 @@ type virtual struct {
 	// fixed ones are never assigned: they are constants or fields of the Header, read from their home.
 	fixed bool
 	depth int32 // the number of regions around its definition
-	home  place // where it is in memory, unless the kind is inRegister
+	home  Place // where it is in memory, unless the kind is InRegister
 }
 
 // address is base + index<<shift + disp.
@@ -40,9 +40,9 @@ func (a address) plus(bytes int) address {
 	return a
 }
 
-// inst is a machine instruction over virtual registers. The traits of op say what src means.
+// inst is a machine instruction over virtual registers. Its sources are the X, Y and Z of op.
 type inst struct {
-	op   opcode
+	op   Opcode
 	dies uint8 // bit i says that this is the last read of reads()[i]
 	imm  int32
 	dst  vreg
@@ -69,15 +69,15 @@ func (in *inst) isMarker() bool { return in.op >= enter && in.op <= leave }
 
 // hasEffect reports whether the instruction matters even when nothing reads its result.
 func (in *inst) hasEffect() bool {
-	return in.op == pause || in.op > leave && in.dst == none && !table[in.op][0].is(setsFlags)
+	return in.op > leave && in.dst == none && !in.op.isTest()
 }
 
-func (in *inst) isFused() bool { return in.op == vfma || in.op == vfnma }
+func (in *inst) isFused() bool { return in.op == VFMA || in.op == VFNMA }
 
 // region is the code between an enter and its leave. It is skipped unless the flags at its start
 // meet the condition begin, and at its end is repeated if they meet again.
 type region struct {
-	begin, again condition
+	begin, again Condition
 	rare         bool
 	turns        float64 // about how often it runs when it is reached; 0 if unknown
 	start, end   int     // the positions of its markers
@@ -88,14 +88,14 @@ type region struct {
 	growth [classes]int
 }
 
-func (r *region) isLoop() bool { return r.again != never }
+func (r *region) isLoop() bool { return r.again != Never }
 
 // isEndless reports whether only an exit leaves the region.
-func (r *region) isEndless() bool { return r.again == always }
+func (r *region) isEndless() bool { return r.again == Always }
 
 // function is a whole kernel in machine instructions.
 type function struct {
-	target
+	*target
 	code       []inst
 	virtuals   []virtual
 	regions    []*region

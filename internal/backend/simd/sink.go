@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import "slices"
 
@@ -19,7 +19,7 @@ func sink(f *function) {
 	for rest := f.code; len(rest) > 0; {
 		n := 1 + slices.IndexFunc(rest, func(in inst) bool { return in.isMarker() })
 		stretch := rest[:n] // the last instruction of all is a marker
-		if n >= longStretch && !slices.ContainsFunc(stretch, func(in inst) bool { return in.op == vstore }) {
+		if n >= longStretch && !slices.ContainsFunc(stretch, func(in inst) bool { return in.op == VStore }) {
 			s.reorder(stretch)
 		} else {
 			s.code = append(s.code, stretch...)
@@ -72,5 +72,5 @@ func (s *sinker) place(in *inst) {
 
 // isQuick reports whether in makes a vector, and need not start early to be done in time.
 func (in *inst) isQuick() bool {
-	return in.op >= vload && in.dst != none && in.op != vdiv && in.op != vsqrt && in.op != vgather
+	return in.op >= VLoad && in.dst != none && in.op != VDiv && in.op != VSqrt && in.op != VGather
 }

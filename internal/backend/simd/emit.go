@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"encoding/binary"
@@ -26,7 +26,7 @@ type scope struct {
 
 // expression names a computation by its chief instruction and its inputs.
 type expression struct {
-	op   opcode
+	op   Opcode
 	x, y vreg
 	imm  int64
 }
@@ -41,10 +41,10 @@ type constant struct {
 	bytes string
 }
 
-func newEmitter(t target) emitter {
+func newEmitter(t *target) emitter {
 	return emitter{
 		function: &function{target: t, virtuals: make([]virtual, frame+1)},
-		scopes:   []*scope{{region: &region{again: never}, code: []inst{{op: nop}}}},
+		scopes:   []*scope{{region: &region{again: Never}, code: []inst{{op: nop}}}},
 		known:    map[expression]result{},
 		pooled:   map[constant]vreg{},
 	}
@@ -78,9 +78,9 @@ func (e *emitter) value(c class, in inst) vreg {
 }
 
 // do emits an instruction whose result is of the class of its last source.
-func (e *emitter) do(op opcode, x, y vreg) vreg { return e.doImm(op, x, y, 0) }
+func (e *emitter) do(op Opcode, x, y vreg) vreg { return e.doImm(op, x, y, 0) }
 
-func (e *emitter) doImm(op opcode, x, y vreg, imm int) vreg {
+func (e *emitter) doImm(op Opcode, x, y vreg, imm int) vreg {
 	last := y
 	if y == none {
 		last = x
@@ -89,13 +89,36 @@ func (e *emitter) doImm(op opcode, x, y vreg, imm int) vreg {
 }
 
 // read emits an instruction whose second source is in memory.
-func (e *emitter) read(c class, op opcode, x vreg, at address, imm int) vreg {
-	return e.value(c, inst{op: op, src: [3]vreg{x, memory}, at: at, imm: int32(imm)})
+func (e *emitter) read(c class, op Opcode, x vreg, at address, imm int) vreg {
+	return e.value(c, inst{op: op, src: [3]vreg{x, memory}, at: e.withinReach(op, at), imm: int32(imm)})
 }
 
 // write emits a store of x.
-func (e *emitter) write(op opcode, at address, x vreg, imm int) {
-	e.emit(inst{op: op, src: [3]vreg{x, memory}, at: at, imm: int32(imm)})
+func (e *emitter) write(op Opcode, at address, x vreg, imm int) {
+	e.emit(inst{op: op, src: [3]vreg{x, memory}, at: e.withinReach(op, at), imm: int32(imm)})
+}
+
+// withinReach returns an equal address that op can encode. What it cannot goes into a base that
+// neighbouring accesses share.
+func (e *emitter) withinReach(op Opcode, at address) address {
+	index, near := e.Reach(op, at.disp)
+	if !index && at.index != none {
+		at = address{base: e.pointer(address{base: at.base, index: at.index, shift: at.shift}), disp: at.disp}
+	}
+	if near != at.disp {
+		at.base, at.disp = e.pointer(address{base: at.base, disp: at.disp - near}), near
+	}
+	return at
+}
+
+// pointer returns the value of an address.
+func (e *emitter) pointer(at address) vreg {
+	if at == (address{base: at.base}) {
+		return at.base
+	}
+	return e.once(expression{Lea, at.base, at.index, int64(at.disp)<<8 | int64(at.shift)}, func() vreg {
+		return e.value(generalClass, inst{op: Lea, src: [3]vreg{none, memory}, at: at})
+	})
 }
 
 func (e *emitter) assign(dst, src vreg) { e.emit(inst{op: move, dst: dst, src: [3]vreg{src}}) }
@@ -127,13 +150,13 @@ func (e *emitter) hoisted(inputs int) int {
 }
 
 // open starts a region. Its test, which may be nil, sets the flags and returns the condition to run it.
-func (e *emitter) open(r *region, test func() condition) {
+func (e *emitter) open(r *region, test func() Condition) {
 	s := &scope{region: r, number: int32(len(e.regions))}
 	e.regions = append(e.regions, r)
 	// The test goes into the new scope, so that nothing hoisted comes between it and the marker.
 	e.scopes = append(e.scopes, s)
 	e.depth++
-	if r.begin = always; test != nil {
+	if r.begin = Always; test != nil {
 		r.begin = test()
 	}
 	e.emit(inst{op: enter, imm: s.number})
@@ -149,16 +172,16 @@ func (e *emitter) close() {
 }
 
 // fixed returns a register that stands for memory which never changes.
-func (e *emitter) fixed(c class, home place) vreg {
+func (e *emitter) fixed(c class, home Place) vreg {
 	e.virtuals = append(e.virtuals, virtual{class: c, fixed: true, home: home})
 	return vreg(len(e.virtuals) - 1)
 }
 
 // field returns the word of the Header at the given offset.
 func (e *emitter) field(offset uintptr) vreg {
-	key := expression{op: load, imm: int64(offset)}
+	key := expression{op: Load, imm: int64(offset)}
 	if _, ok := e.known[key]; !ok {
-		e.known[key] = result{e.fixed(generalClass, inFrame(int(offset))), e.scopes[0]}
+		e.known[key] = result{e.fixed(generalClass, e.inFrame(int(offset))), e.scopes[0]}
 	}
 	return e.known[key].value
 }
@@ -168,7 +191,7 @@ func (e *emitter) constant(c class, bytes []byte) vreg {
 	if !ok {
 		at := roundUp(len(e.pool), len(bytes))
 		e.pool = append(append(e.pool, make([]byte, at-len(e.pool))...), bytes...)
-		v = e.fixed(c, place{kind: inPool, base: noRegister, index: noRegister, disp: int32(at)})
+		v = e.fixed(c, Place{Kind: InPool, Base: NoRegister, Index: NoRegister, Disp: int32(at)})
 		e.pooled[constant{c, string(bytes)}] = v
 	}
 	return v
@@ -185,10 +208,10 @@ func (e *emitter) integer(x int64) vreg { return e.word(generalClass, x) }
 // small returns the value of v, if it is an integer constant that fits an immediate with room to spare.
 func (e *emitter) small(v vreg) (int, bool) {
 	info := e.virtuals[v]
-	if info.class != generalClass || info.home.kind != inPool {
+	if info.class != generalClass || info.home.Kind != InPool {
 		return 0, false
 	}
-	x := int64(binary.LittleEndian.Uint64(e.pool[info.home.disp:]))
+	x := int64(binary.LittleEndian.Uint64(e.pool[info.home.Disp:]))
 	return int(x), isSmall(x)
 }
 
@@ -200,7 +223,7 @@ func (e *emitter) ramp(first, step int64) vreg {
 	for i := range e.lanes() {
 		binary.LittleEndian.PutUint64(bytes[i*e.laneBytes():], uint64(first+int64(i)*step))
 	}
-	return e.constant(vectorClass, bytes[:e.isa.VectorBytes()])
+	return e.constant(vectorClass, bytes[:e.VectorBytes])
 }
 
 func (e *emitter) splat(x int64) vreg { return e.ramp(x, 0) }

@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import "github.com/manymat/manymat/internal/ir"
 
@@ -15,9 +15,9 @@ func (l *lowerer) privateElements() int {
 // column is where each lane finds the first element of a run in private memory.
 type column struct {
 	at address
-	// If lanes differ, AVX-512 has indices: the lanes that each lane adds. AVX2 has a register for
-	// each lane, numbered on from offsets: the bytes that it adds; and from peers: the mask of the
-	// lanes that add the same.
+	// If lanes differ, a machine with VGather has indices: the lanes that each lane adds. Another has
+	// a register for each lane, numbered on from offsets: the bytes that it adds; and from peers: the
+	// mask of the lanes that add the same.
 	indices, offsets, peers vreg
 }
 
@@ -43,18 +43,18 @@ func (l *lowerer) private(in *ir.Instr) {
 			}
 			l.scatter(c, x)
 		}
-		c.at = c.at.plus(l.isa.VectorBytes())
+		c.at = c.at.plus(l.VectorBytes)
 	}
 }
 
 // locate finds a run of count elements. Lanes outside the mask, whose index may be wild, get a
 // place that exists.
 func (l *lowerer) locate(x index, mask vreg, count int) column {
-	size := l.isa.VectorBytes()
+	size := l.VectorBytes
 	start := address{base: frame}.plus(privateStart)
 	if x.varying.value != none && mask != none {
 		rest := l.pointer(address{base: l.advance(l.integer(0), x.uniform, 1)}.plus(x.constant))
-		whole := l.do(viadd, l.scale(x.varying.value, int64(x.varying.factor)), l.broadcast(rest))
+		whole := l.do(VIntAdd, l.scale(x.varying.value, int64(x.varying.factor)), l.broadcast(rest))
 		return l.spread(start, term{l.blend(mask, whole, l.splat(0)), 1})
 	}
 
@@ -69,7 +69,7 @@ func (l *lowerer) locate(x index, mask vreg, count int) column {
 		return l.spread(at, x.varying)
 	case mask != none && (len(terms) > 0 || x.constant < 0 || int(at.disp)+count*size > l.staging):
 		wanted, safe := l.pointer(at), l.pointer(start)
-		return column{at: address{base: l.doImm(cmov, safe, wanted, int(l.testLanes(mask)))}}
+		return column{at: address{base: l.doImm(Choose, safe, wanted, int(l.testLanes(mask)))}}
 	}
 	return column{at: at}
 }
@@ -77,16 +77,16 @@ func (l *lowerer) locate(x index, mask vreg, count int) column {
 // spread returns the column in which each lane adds its own t to at.
 func (l *lowerer) spread(at address, t term) column {
 	c := column{at: at}
-	if l.isa == AVX512 {
-		c.indices = l.once(expression{op: vgather, x: t.value, imm: int64(t.factor)}, func() vreg {
-			return l.do(viadd, l.scale(t.value, int64(t.factor*l.lanes())), l.ramp(0, 1))
+	if l.has(VGather) {
+		c.indices = l.once(expression{op: VGather, x: t.value, imm: int64(t.factor)}, func() vreg {
+			return l.do(VIntAdd, l.scale(t.value, int64(t.factor*l.lanes())), l.ramp(0, 1))
 		})
 		return c
 	}
 	// perLane does last(first(lane)) for each lane of t, leaving the results in consecutive registers.
 	perLane := func(key expression, first func(lane address) vreg, last func(vreg) vreg) vreg {
 		return l.once(key, func() vreg {
-			l.write(vstore, l.stage(0), t.value, 0)
+			l.write(VStore, l.stage(0), t.value, 0)
 			results := make([]vreg, l.lanes())
 			for lane := range results {
 				results[lane] = first(l.stage(0).plus(lane * l.laneBytes()))
@@ -97,26 +97,26 @@ func (l *lowerer) spread(at address, t term) column {
 			return results[0]
 		})
 	}
-	c.offsets = perLane(expression{op: mulImm, x: t.value, imm: int64(t.factor)}, l.readLane,
-		func(x vreg) vreg { return l.doImm(mulImm, none, x, t.factor*l.isa.VectorBytes()) })
-	c.peers = perLane(expression{op: vequal, x: t.value},
-		func(lane address) vreg { return l.read(vectorClass, vbroadcast, none, lane, 0) },
-		func(x vreg) vreg { return l.do(vequal, x, t.value) })
+	c.offsets = perLane(expression{op: MulImm, x: t.value, imm: int64(t.factor)}, l.readLane,
+		func(x vreg) vreg { return l.doImm(MulImm, none, x, t.factor*l.VectorBytes) })
+	c.peers = perLane(expression{op: VEqual, x: t.value},
+		func(lane address) vreg { return l.read(vectorClass, VBroadcast, none, lane, 0) },
+		func(x vreg) vreg { return l.do(VEqual, x, t.value) })
 	return c
 }
 
-// On AVX2, gather and scatter touch only whole vectors, so that stores are forwarded to loads.
+// Without VGather, gather and scatter touch only whole vectors, so that stores are forwarded to loads.
 func (l *lowerer) gather(c column) vreg {
 	switch {
 	case c.indices != none:
-		return l.value(vectorClass, l.eachLane(vgather, c, l.splat(0)))
+		return l.value(vectorClass, l.eachLane(VGather, c, l.splat(0)))
 	case c.offsets == none:
-		return l.read(vectorClass, vload, none, c.at, 0)
+		return l.read(vectorClass, VLoad, none, c.at, 0)
 	}
 	vectors := l.vectorsOf(c)
 	x := vectors[0]
 	for lane := 1; lane < l.lanes(); lane++ {
-		x = l.doImm(vblendImm, x, vectors[lane], 1<<lane)
+		x = l.doImm(VTakeLane, x, vectors[lane], lane)
 	}
 	return x
 }
@@ -126,12 +126,12 @@ func (l *lowerer) gather(c column) vreg {
 func (l *lowerer) scatter(c column, x vreg) {
 	switch {
 	case c.indices != none:
-		l.emit(l.eachLane(vscatter, c, x))
+		l.emit(l.eachLane(VScatter, c, x))
 	case c.offsets == none:
-		l.write(vstore, c.at, x, 0)
+		l.write(VStore, c.at, x, 0)
 	default:
 		for lane, old := range l.vectorsOf(c) {
-			l.write(vstore, c.of(lane), l.blend(c.peers+vreg(lane), x, old), 0)
+			l.write(VStore, c.of(lane), l.blend(c.peers+vreg(lane), x, old), 0)
 		}
 	}
 	l.gathered = gathered{}
@@ -148,7 +148,7 @@ func (l *lowerer) vectorsOf(c column) []vreg {
 	if l.gathered.column != c {
 		l.gathered = gathered{c, make([]vreg, l.lanes())}
 		for lane := range l.lanes() {
-			l.gathered.vectors[lane] = l.read(vectorClass, vload, none, c.of(lane), 0)
+			l.gathered.vectors[lane] = l.read(vectorClass, VLoad, none, c.of(lane), 0)
 		}
 	}
 	return l.gathered.vectors
@@ -159,10 +159,8 @@ func (c column) of(lane int) address {
 	return c.at
 }
 
-// eachLane returns a vgather or vscatter, with a fresh mask for it to clear.
-func (l *lowerer) eachLane(op opcode, c column, x vreg) inst {
+// eachLane returns a VGather or VScatter, with a fresh mask for it to clear.
+func (l *lowerer) eachLane(op Opcode, c column, x vreg) inst {
 	c.at.index, c.at.shift = c.indices, l.laneShift()
-	return inst{op: op, src: [3]vreg{x, memory, l.do(kload, none, l.constantMask(true))}, at: c.at}
+	return inst{op: op, src: [3]vreg{x, memory, l.do(MaskLoad, none, l.constantMask(true))}, at: c.at}
 }
-
-func (t target) laneShift() uint8 { return 2 + bit(t.wide) }

@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import "slices"
 
@@ -67,11 +67,11 @@ func (p *prefetcher) spread(start, end int) {
 	due, done := 0.0, 0 // bytes past the cursor
 	fetchBelow := func(limit float64) {
 		for ; float64(done) < limit; done += lineBytes {
-			p.out = append(p.out, inst{op: prefetchLine, src: [3]vreg{none, memory}, at: address{base: p.cursor}.plus(done)})
+			p.out = append(p.out, inst{op: PrefetchLine, src: [3]vreg{none, memory}, at: address{base: p.cursor}.plus(done)})
 		}
 	}
 	advance := func() {
-		p.out = append(p.out, inst{op: lea, dst: p.cursor, src: [3]vreg{none, memory}, at: address{base: p.cursor}.plus(int(due))})
+		p.out = append(p.out, inst{op: Lea, dst: p.cursor, src: [3]vreg{none, memory}, at: address{base: p.cursor}.plus(int(due))})
 		due, done = 0, 0
 	}
 	for pos := start; pos < end; pos++ {

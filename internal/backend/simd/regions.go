@@ -1,19 +1,16 @@
-package amd64
+package simd
 
-import (
-	"math/bits"
-	"slices"
-)
+import "slices"
 
 // visit is a region that the allocator is inside. Its end restores the registers of its start, so
 // skipping it costs nothing, and a loop's turns all start alike.
 type visit struct {
 	*region
 	entry, exit        state
-	before, head, past *chunk
+	before, head, past *Chunk
 }
 
-func (a *allocator) startChunk(c *chunk) {
+func (a *allocator) startChunk(c *Chunk) {
 	a.chunks, a.out = append(a.chunks, c), c
 }
 
@@ -23,12 +20,12 @@ func (a *allocator) enter(r *region) {
 	}
 	v := &visit{
 		region: r, entry: a.state,
-		before: a.out, head: &chunk{cold: a.out.cold || r.rare}, past: &chunk{cold: a.out.cold},
+		before: a.out, head: &Chunk{cold: a.out.cold || r.rare}, past: &Chunk{cold: a.out.cold},
 	}
 	if v.head.cold != v.before.cold {
 		a.out.when, a.out.jump = r.begin, v.head
 	} else {
-		a.out.when, a.out.jump = r.begin.not(), v.past
+		a.out.when, a.out.jump = r.begin.Not(), v.past
 	}
 	a.open = append(a.open, v)
 	a.startChunk(v.head)
@@ -38,8 +35,8 @@ func (a *allocator) enter(r *region) {
 func (a *allocator) exit() {
 	v := a.open[len(a.open)-1]
 	v.exit = a.state
-	a.out.when, a.out.jump = equal, v.past
-	a.startChunk(&chunk{cold: a.out.cold})
+	a.out.when, a.out.jump = Equal, v.past
+	a.startChunk(&Chunk{cold: a.out.cold})
 	a.adopt(a.state, v.staying)
 }
 
@@ -48,8 +45,8 @@ func (a *allocator) leave() {
 	if !v.isLoop() && !v.rare {
 		// Leave changed variables unsaved, for the code after the region to save if it must.
 		for s := a.dirty; s != 0; s &= s - 1 {
-			if r := v.entry.find(a.holds[s.first()]); r != noRegister && a.assigns(v.region, v.entry.holds[r]) {
-				v.entry.dirty |= r.set()
+			if r := v.entry.find(a.holds[s.first()]); r != NoRegister && a.assigns(v.region, v.entry.holds[r]) {
+				v.entry.dirty |= r.Set()
 			}
 		}
 	}
@@ -59,7 +56,7 @@ func (a *allocator) leave() {
 	if v.isLoop() {
 		a.out.when, a.out.jump = v.again, v.head
 	} else if v.head.cold != v.past.cold {
-		a.out.when, a.out.jump = always, v.past
+		a.out.when, a.out.jump = Always, v.past
 	}
 	a.open = a.open[:len(a.open)-1]
 	a.startChunk(v.past)
@@ -72,8 +69,8 @@ func (a *allocator) leave() {
 
 func (a *allocator) assigns(r *region, v vreg) bool { return anyBetween(a.writes[v], r.start, r.end) }
 
-// find returns the register that holds v, or noRegister.
-func (s *state) find(v vreg) register { return register(slices.Index(s.holds[:], v)) }
+// find returns the register that holds v, or NoRegister.
+func (s *state) find(v vreg) Register { return Register(slices.Index(s.holds[:], v)) }
 
 // adopt makes s the current state, less what is not live. It emits nothing.
 func (a *allocator) adopt(s state, live bitset) {
@@ -83,7 +80,7 @@ func (a *allocator) adopt(s state, live bitset) {
 	for rest := s.used; rest != 0; rest &= rest - 1 {
 		if r := rest.first(); live.has(s.holds[r]) {
 			a.bind(s.holds[r], r)
-			a.dirty |= s.dirty & r.set()
+			a.dirty |= s.dirty & r.Set()
 		}
 	}
 }
@@ -95,15 +92,15 @@ func (a *allocator) restore(want *state, live func(vreg) bool) {
 		switch to := want.find(a.holds[r]); {
 		case !live(a.holds[r]):
 			a.release(r)
-		case to == noRegister:
-			a.evictAll(r.set())
+		case to == NoRegister:
+			a.evictAll(r.Set())
 		case !want.dirty.has(to):
 			a.save(r)
 		}
 	}
 
 	for {
-		blocked, moved := noRegister, false
+		blocked, moved := NoRegister, false
 		for s := a.used; s != 0; s &= s - 1 {
 			r := s.first()
 			if to := want.find(a.holds[r]); !a.used.has(to) {
@@ -113,17 +110,17 @@ func (a *allocator) restore(want *state, live func(vreg) bool) {
 				blocked = r
 			}
 		}
-		if blocked == noRegister {
+		if blocked == NoRegister {
 			break
 		}
 		if moved {
 			continue
 		}
 		// Only cycles are left. Break one through a free register, or else through memory.
-		if free := a.usable[blocked.class()] &^ a.used; free != 0 {
+		if free := a.usable[a.classOf(blocked)] &^ a.used; free != 0 {
 			a.relocate(blocked, free.first())
 		} else {
-			a.evictAll(blocked.set())
+			a.evictAll(blocked.Set())
 		}
 	}
 
@@ -134,23 +131,23 @@ func (a *allocator) restore(want *state, live func(vreg) bool) {
 	}
 }
 
-func (a *allocator) relocate(r, to register) {
+func (a *allocator) relocate(r, to Register) {
 	v, dirty := a.holds[r], a.dirty.has(r)
-	a.copy(to, direct(r))
+	a.copy(to, Direct(r))
 	a.release(r)
 	a.bind(v, to)
 	if dirty {
-		a.dirty |= to.set()
+		a.dirty |= to.Set()
 	}
 }
 
 // save makes sure that the value in r is also at its home. The store goes before as many of the
 // loops around as leave the value alone, but never out of a rare region.
-func (a *allocator) save(r register) {
+func (a *allocator) save(r Register) {
 	if !a.dirty.has(r) {
 		return
 	}
-	a.dirty &^= r.set()
+	a.dirty &^= r.Set()
 	v, outermost := a.holds[r], -1
 	for i := len(a.open) - 1; i >= 0 && !a.open[i].rare && !a.assigns(a.open[i].region, v); i-- {
 		if a.open[i].isLoop() {
@@ -165,8 +162,8 @@ func (a *allocator) save(r register) {
 	a.spill(loop.before, loop.entry.find(v), v)
 	for _, inner := range a.open[outermost:] {
 		for _, s := range []*state{&inner.entry, &inner.exit} {
-			if r := s.find(v); r != noRegister {
-				s.dirty &^= r.set()
+			if r := s.find(v); r != NoRegister {
+				s.dirty &^= r.Set()
 			}
 		}
 	}
@@ -176,7 +173,7 @@ func (a *allocator) save(r register) {
 func (a *allocator) prepareLoop(loop *region) {
 	wanted := a.busiest(loop)
 	for c, usable := range a.usable {
-		room := bits.OnesCount64(uint64(usable)) - loop.growth[c]
+		room := usable.Len() - loop.growth[c]
 		var missing []vreg
 		a.pinned = 0
 		for _, v := range wanted {
@@ -184,18 +181,18 @@ func (a *allocator) prepareLoop(loop *region) {
 				continue
 			}
 			if room--; a.resident(v) {
-				a.pinned |= a.where[v].set()
+				a.pinned |= a.where[v].Set()
 			} else {
 				missing = append(missing, v)
 			}
 		}
 		// Values that only pass through may have the room that is left.
 		free := usable &^ a.used
-		for bits.OnesCount64(uint64(usable&a.used&^a.pinned)) > max(room, 0) {
+		for (usable & a.used &^ a.pinned).Len() > max(room, 0) {
 			a.pinned |= free
 			r := a.victim(class(c))
-			a.evictAll(r.set())
-			free |= r.set()
+			a.evictAll(r.Set())
+			free |= r.Set()
 		}
 		a.pinned &^= free
 		for _, v := range missing {
@@ -204,7 +201,7 @@ func (a *allocator) prepareLoop(loop *region) {
 	}
 	for s := a.used; s != 0; s &= s - 1 {
 		if r := s.first(); a.assigns(loop, a.holds[r]) {
-			a.dirty |= r.set()
+			a.dirty |= r.Set()
 		}
 	}
 }

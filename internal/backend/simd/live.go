@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"math/bits"
@@ -62,7 +62,7 @@ func (l *liveness) walk(dead []bool) {
 				l.include(r.inside)
 			}
 			outerPeaks, l.peak = append(outerPeaks, l.peak), l.count
-			l.flags = r.again < always
+			l.flags = r.again < Always
 		case exit:
 			copy(r.staying, l.live)
 			l.include(r.after)
@@ -81,7 +81,7 @@ func (l *liveness) walk(dead []bool) {
 					l.peak[c] = max(l.peak[c], n)
 				}
 			}
-			l.flags = r.begin < always
+			l.flags = r.begin < Always
 		}
 	}
 }
@@ -92,8 +92,8 @@ func (l *liveness) instruction(in *inst) bool {
 	case in.dst != none && l.live.has(in.dst):
 		l.live.flip(in.dst)
 		l.count[l.virtuals[in.dst].class]--
-		l.flags = l.flags || in.op == cmov
-	case l.flags && l.row(in.op).is(setsFlags), in.op == subImm:
+		l.flags = l.flags || in.op == Choose
+	case l.flags && in.op.isTest(), in.op == SubImm:
 		l.flags = false
 	case !in.hasEffect():
 		return false
