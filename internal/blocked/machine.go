@@ -49,6 +49,7 @@ type Config struct {
 	CPU             CPU
 	GPU             GPU
 	Target          tile.Target
+	Backend         cpu.Backend
 	Threads         int // of a CPU
 	Multiprocessors int // of a GPU
 	Reproducible    bool

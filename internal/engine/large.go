@@ -37,7 +37,7 @@ func (q *sequence) runLarge(t task) error {
 	d := t.device
 	config := blocked.Config{Target: d.Target(), Reproducible: t.options.Has(op.Reproducible)}
 	if !d.IsGPU() {
-		config.CPU, config.Threads = largeOnCPU{q}, d.maxThreads()
+		config.CPU, config.Backend, config.Threads = largeOnCPU{q}, d.host().backend, d.maxThreads()
 		return q.runLargeOnCPU(blocked.NewMachine(q.ctx, config), &t)
 	}
 	g := &largeOnGPU{sequence: q, real: t.dtype.Real()}

@@ -52,6 +52,11 @@ func targetOf(b cpu.Backend) tile.Target {
 
 // OnCPU computes the product on the calling goroutine.
 func (p *Product) OnCPU(backend cpu.Backend) error {
+	return p.OnCPUUntil(backend, func() bool { return false })
+}
+
+// OnCPUUntil is OnCPU, but leaves the product unfinished once stopped returns true.
+func (p *Product) OnCPUUntil(backend cpu.Backend, stopped func() bool) error {
 	if p.isEmpty() {
 		return nil
 	}
@@ -65,7 +70,7 @@ func (p *Product) OnCPU(backend cpu.Backend) error {
 		one := q.matrices(n, 1)
 		for j := 0; j < q.C.Cols; j += width {
 			block := one.block(0, j, q.C.Rows, width)
-			for first := 0; first < max(q.A.Cols, 1) && !block.isEmpty(); first += run {
+			for first := 0; first < max(q.A.Cols, 1) && !block.isEmpty() && !stopped(); first += run {
 				c.multiply(block.terms(first, run), q.arithmetic())
 			}
 		}

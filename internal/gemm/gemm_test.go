@@ -54,7 +54,7 @@ func TestOnGPU(t *testing.T) {
 				}
 				c := newTrial(r, d, 1+r.IntN(2), s[0], s[1], s[2])
 				c.Reproducible = r.IntN(3) == 0
-				c.check(t, r, g.device((*Product).OnGPU))
+				c.check(t, r, g.device((*testGPU).multiply))
 			}
 		}
 	}
@@ -74,8 +74,8 @@ func eachPlan(f func(array.DType, shape)) {
 }
 
 // withShape enqueues a product of one run.
-func withShape(s shape) func(*Product, *GPU) {
-	return func(p *Product, g *GPU) {
+func withShape(s shape) func(*testGPU, *Product) {
+	return func(g *testGPU, p *Product) {
 		k := p.kernelFor(p.arithmetic(), s)
 		l := launcher{GPU: g, run: p.A.Cols}
 		l.launchBlocks(p, k, 1, 0)
@@ -86,7 +86,7 @@ func TestEveryShape(t *testing.T) {
 	for name, g := range gpus() {
 		r := seeded(3)
 		eachPlan(func(d array.DType, s shape) {
-			if s.Tensor && !g.Target.TensorCores || testing.Short() && s.Rows > 32 {
+			if s.Tensor && !g.target.TensorCores || testing.Short() && s.Rows > 32 {
 				return
 			}
 			t.Run(fmt.Sprint(name, d, s), func(t *testing.T) {
@@ -105,9 +105,7 @@ func TestBitsDependOnlyOnTheNumbers(t *testing.T) {
 	for _, g := range gpus() {
 		// With few multiprocessors the runs are added in turn, and with many side by side.
 		for _, multiprocessors := range []int{1, 100} {
-			devices = append(devices, g.device(func(p *Product, g *GPU) {
-				p.OnGPU(&GPU{g.Target, multiprocessors, g.Launch, g.Reserve})
-			}))
+			devices = append(devices, g.device(func(g *testGPU, p *Product) { p.OnGPU(g, g.target, multiprocessors) }))
 		}
 	}
 	r := seeded(4)

@@ -7,13 +7,11 @@ import (
 )
 
 // GPU is where OnGPU enqueues its work.
-type GPU struct {
-	Target          tile.Target
-	Multiprocessors int
-	// Launch enqueues a kernel for count items, which take about the given number of operations.
-	Launch func(k Kernel, count int, args *ir.Args, flops float64)
+type GPU interface {
+	// Launch enqueues a kernel, which does about the given number of operations.
+	Launch(k Kernel, args *ir.Args, flops float64)
 	// Reserve returns workspace, aligned to 16 bytes, which lasts until the product is done.
-	Reserve func(bytes int) uint64
+	Reserve(bytes int) uint64
 }
 
 const (
@@ -27,7 +25,7 @@ const (
 )
 
 // OnGPU enqueues the product.
-func (p *Product) OnGPU(g *GPU) {
+func (p *Product) OnGPU(g GPU, t tile.Target, multiprocessors int) {
 	if p.isEmpty() {
 		return
 	}
@@ -35,8 +33,8 @@ func (p *Product) OnGPU(g *GPU) {
 	if !q.C.adjacent() && abs(q.C.Row) < abs(q.C.Col) {
 		q.transpose()
 	}
-	l := launcher{GPU: g, arithmetic: q.arithmetic(), run: q.runLength(g.Multiprocessors)}
-	if runs := min(ceilDiv(q.A.Cols, l.run), mostWorkBytes/(q.C.Len()*q.DType.Size())); runs > 1 && q.isSmall(g.Multiprocessors, q.C.Count) {
+	l := launcher{GPU: g, target: t, multiprocessors: multiprocessors, arithmetic: q.arithmetic(), run: q.runLength(multiprocessors)}
+	if runs := min(ceilDiv(q.A.Cols, l.run), mostWorkBytes/(q.C.Len()*q.DType.Size())); runs > 1 && q.isSmall(multiprocessors, q.C.Count) {
 		l.sideBySide(&q, runs)
 	} else {
 		l.inTurn(&q)
@@ -68,7 +66,9 @@ func (p *Product) runLength(multiprocessors int) int {
 }
 
 type launcher struct {
-	*GPU
+	GPU
+	target          tile.Target
+	multiprocessors int
 	arithmetic
 	run  int
 	args ir.Args
@@ -108,7 +108,8 @@ func (l *launcher) sideBySide(p *Product, runs int) {
 		setDivisor(&l.args, paramAcross, p.C.Cols)
 		setDivisor(&l.args, paramBands, p.C.Rows)
 		setParams(&l.args, paramHeight, p.C.Len())
-		l.Launch(foldKernel{l.arithmetic}, p.C.Len(), &l.args, float64(runs*runStride))
+		l.args.Count = int64(p.C.Len())
+		l.Launch(foldKernel{l.arithmetic}, &l.args, float64(runs*runStride))
 	}
 }
 
@@ -128,5 +129,6 @@ func (l *launcher) launchBlocks(p *Product, k blockKernel, runs, runStride int) 
 		setDivisor(&l.args, paramRuns+2*i, count)
 	}
 	setParams(&l.args, paramRun, l.run, runStride)
-	l.Launch(k, p.C.Count*runs*bands*across*height, &l.args, p.Flops())
+	l.args.Count = int64(p.C.Count * runs * bands * across * height)
+	l.Launch(k, &l.args, p.Flops())
 }

@@ -39,9 +39,20 @@ type shape struct {
 	// Blocks is how many must fit in the registers of a multiprocessor.
 	Blocks int
 	Tensor bool
+	Spread int
+}
+
+func (s shape) stepTerms() int {
+	if s.Tensor {
+		return tileTerms
+	}
+	return 1
 }
 
 func (s shape) lanes() int { return s.Rows / s.TeamRows * s.Cols / s.TeamCols * ir.SubgroupSize }
+
+// registers returns how many a lane can have.
+func (s shape) registers() int { return min(256, 1<<16/s.Blocks/s.lanes()) }
 
 // blockKernel makes one tile of C in each block of a GPU, from one run of terms.
 type blockKernel struct {
@@ -49,7 +60,8 @@ type blockKernel struct {
 	shape
 	// A and B say whether the terms of each factor are adjacent in memory, rather than its rows or columns.
 	A, B reach
-	// Strided says that nothing is exactly adjacent. Otherwise the elements of C's rows are, too.
+	// Strided allows any strides. Otherwise those, and the elements of C's rows, are exactly adjacent and aligned,
+	// and no stride is above nearStride.
 	Strided    bool
 	ConjugateB bool
 }
@@ -72,9 +84,8 @@ type blockWriter struct {
 
 // Generate writes the kernel.
 func (k blockKernel) Generate(tile.Target) (*ir.Program, error) {
-	const fileWords = 1 << 16
 	w := &blockWriter{writer: newWriter("blocks", k.arithmetic, k.lanes(), 1), k: k}
-	w.LimitRegisters(fileWords / k.Blocks / k.lanes())
+	w.LimitRegisters(k.registers())
 	w.lane = w.Position(ir.Lane, ir.I32)
 	rest, down := w.divide(w.Cast(ir.I32, w.Position(ir.First, ir.I64)), paramHeight)
 	rest, across := w.divide(rest, paramAcross)
@@ -84,12 +95,15 @@ func (k blockKernel) Generate(tile.Target) (*ir.Program, error) {
 	w.j = w.with(ir.Mul, across, k.Cols)
 
 	corner := w.Do(ir.Sub, w.j, w.i)
-	touched := w.all(w.Do(ir.Lt, w.i, w.size(paramRows)),
-		w.Do(ir.Lt, w.size(paramLow), w.with(ir.Add, corner, k.Cols)), w.Do(ir.Lt, w.with(ir.Sub, corner, k.Rows), w.size(paramHigh)))
+	least, most := w.with(ir.Sub, corner, k.Rows-1), w.with(ir.Add, corner, k.Cols-1)
+	touched := w.all(w.Do(ir.Lt, w.i, w.size(paramRows)), w.Do(ir.Le, w.size(paramLow), most), w.Do(ir.Le, least, w.size(paramHigh)))
 	w.If(ir.Block, touched, func() {
 		t := w.newTeam()
-		w.eachSlab(t.addSlab)
-		w.update(t)
+		w.eachStep(t.addStep)
+		whole := w.all(w.Do(ir.Le, w.with(ir.Add, w.i, k.Rows), w.size(paramRows)), w.Do(ir.Le, w.with(ir.Add, w.j, k.Cols), w.size(paramCols)),
+			w.Do(ir.Le, w.size(paramLow), least), w.Do(ir.Le, most, w.size(paramHigh)))
+		w.If(ir.Block, whole, func() { t.update(false) })
+		w.If(ir.Block, w.Do(ir.Not, whole), func() { t.update(true) })
 	})
 	return w.Finish()
 }
@@ -97,8 +111,9 @@ func (k blockKernel) Generate(tile.Target) (*ir.Program, error) {
 // size returns a parameter as an I32.
 func (w writer) size(param int) ir.Value { return w.Cast(ir.I32, w.Param(param)) }
 
-// eachSlab calls body for each slab of the block's run, once it is on the shelves. Later slabs are on their way meanwhile.
-func (w *blockWriter) eachSlab(body func(a, b shelf)) {
+// eachStep calls body with the shelves of every slab of the block's run, and the first term of each step in it.
+// Between the steps it starts the copies of a later slab.
+func (w *blockWriter) eachStep(body func(a, b *shelf, p int)) {
 	k := w.k
 	a, b := k.shelves()
 	a.writer, b.writer = w.writer, w.writer
@@ -109,69 +124,33 @@ func (w *blockWriter) eachSlab(body func(a, b shelf)) {
 	terms := w.Do(ir.Min, w.size(paramRun), w.Do(ir.Sub, w.size(paramTerms), first))
 	fetchA := a.fetcher(w, w.i, w.size(paramRows), first)
 	fetchB := b.fetcher(w, w.j, w.size(paramCols), first)
-	fetch := func(stage, p ir.Value) {
-		fetchA(stage, p, terms)
-		fetchB(stage, p, terms)
-	}
+	fetch := func(stage, p ir.Value) []func() { return append(fetchA(stage, p, terms), fetchB(stage, p, terms)...) }
 	// The first slabs are fetched by a loop too, which keeps the code short.
 	ahead := (k.Stages - 1) * k.Depth
 	w.For(w.Int(ir.I32, 0), w.Int(ir.I32, int64(k.Stages-1)), 1, func(n ir.Value) {
 		w.If(ir.Block, w.with(ir.Ne, n, 0), func() { w.Await(k.Stages) })
-		fetch(w.with(ir.Mul, n, stageReals), w.with(ir.Mul, n, k.Depth))
+		for _, start := range fetch(w.with(ir.Mul, n, stageReals), w.with(ir.Mul, n, k.Depth)) {
+			start()
+		}
 	})
 	reading, filling := w.NewVar(w.Int(ir.I32, 0)), w.NewVar(w.Int(ir.I32, int64((k.Stages-1)*stageReals)))
 	w.For(w.Int(ir.I32, 0), terms, k.Depth, func(p ir.Value) {
 		w.Await(k.Stages - 2)
 		w.Barrier(ir.Block)
-		fetch(w.Get(filling), w.with(ir.Add, p, ahead))
-		stage := w.Get(reading)
+		copies, stage := fetch(w.Get(filling), w.with(ir.Add, p, ahead)), w.Get(reading)
 		a.stage, b.stage = stage, stage
-		body(a, b)
+		share := ceilDiv(len(copies), max(1, k.Depth/k.stepTerms()*k.Spread/4))
+		for p := 0; p < k.Depth; p += k.stepTerms() {
+			body(&a, &b, p)
+			for n := min(share, len(copies)); n > 0; n, copies = n-1, copies[1:] {
+				copies[0]()
+			}
+		}
 		next := w.with(ir.Add, stage, stageReals)
 		w.Set(filling, stage)
 		w.Set(reading, w.Do(ir.Select, w.with(ir.Lt, next, k.Stages*stageReals), next, w.Int(ir.I32, 0)))
 	})
 	w.Await(0)
-}
-
-// update adds the team's sums to C. It loads many elements before it stores any, so that their waits overlap.
-func (w *blockWriter) update(t *team) {
-	const groupWords = 64
-	type element struct {
-		at  ir.Access
-		c   number
-		sum sum
-	}
-	var group []element
-	flush := func() {
-		for _, e := range group {
-			w.Store(e.at, w.updated(w.coefficient(paramBeta), e.c, w.get(e.sum))...)
-		}
-		group = nil
-	}
-	adds := w.adds()
-	row0, col0 := w.Do(ir.Add, w.i, t.down.first), w.Do(ir.Add, w.j, t.across.first)
-	start := w.Do(ir.Add, w.strides(w.matrix, batchStride, bufferC), w.Do(ir.Mul, w.Cast(ir.I64, w.run), w.Param(paramRunStride)))
-	step := w.step(colStride+bufferC, true)
-	start = w.Do(ir.Add, start, w.Do(ir.Mul, w.Cast(ir.I64, col0), step))
-	for r, sums := range t.sums {
-		row := w.with(ir.Add, row0, t.down.offsets[r])
-		first, end := w.columns(row)
-		end = w.Do(ir.Select, w.Do(ir.Lt, row, w.size(paramRows)), end, w.Int(ir.I32, 0))
-		first, end = w.Do(ir.Sub, first, col0), w.Do(ir.Sub, end, col0)
-		for c, s := range sums {
-			col := w.Int(ir.I32, int64(t.across.offsets[c]))
-			at := w.global(bufferC, w.Do(ir.Add, start, w.strides(row, rowStride, bufferC)), w.Do(ir.Mul, w.Cast(ir.I64, col), step), 0)
-			at.Mask, at.Aligned = w.all(w.Do(ir.Le, first, col), w.Do(ir.Lt, col, end)), w.parts == 2 && !w.k.Strided
-			old := at
-			old.Mask = w.all(at.Mask, adds)
-			group = append(group, element{at, w.load(old), s})
-		}
-		if len(group)*w.DType.Size() >= 4*groupWords/min(w.k.Blocks, 2) {
-			flush()
-		}
-	}
-	flush()
 }
 
 // adds returns whether β is not 0.
@@ -185,4 +164,22 @@ func (w *blockWriter) step(param int, adjacent bool) ir.Value {
 		return w.long(w.parts)
 	}
 	return w.Param(param)
+}
+
+func (w writer) times(count, stride ir.Value) ir.Value {
+	return w.Do(ir.Mul, w.Cast(ir.I64, count), stride)
+}
+
+// near returns the element that lies a few steps along two axes from index. Unless the kernel is Strided, the
+// distance fits 32 bits, which saves instructions.
+func (w *blockWriter) near(buffer int, index, m, mStride, n, nStride ir.Value) ir.Access {
+	if w.k.Strided {
+		return w.global(buffer, index, w.Do(ir.Add, w.times(m, mStride), w.times(n, nStride)), 0)
+	}
+	first, second := w.Do(ir.Mul, m, w.Cast(ir.I32, mStride)), w.Do(ir.Mul, n, w.Cast(ir.I32, nStride))
+	if _, known := w.Constant(second); !known {
+		first, second = second, first
+	}
+	known, _ := w.Constant(second)
+	return w.global(buffer, index, first, int(known))
 }

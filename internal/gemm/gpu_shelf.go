@@ -105,10 +105,10 @@ func (s *shelf) read(slot, term ir.Value, knownSlot, knownTerm, count int) (xs [
 	return xs
 }
 
-// fetcher returns a function that starts to copy a slab to a stage: the terms from p on, of a run that has the
-// given number. What lies outside the run or the matrix becomes zero. The block's lanes form a brick that moves
+// fetcher returns a function that lists the copies of a slab to a stage: of the terms from p on, in a run that has
+// the given number. What lies outside the run or the matrix becomes zero. The block's lanes form a brick that moves
 // over the slab by constant steps.
-func (s *shelf) fetcher(w *blockWriter, firstLine, lines, firstTerm ir.Value) func(stage, p, terms ir.Value) {
+func (s *shelf) fetcher(w *blockWriter, firstLine, lines, firstTerm ir.Value) func(stage, p, terms ir.Value) []func() {
 	count := s.perCopy()
 	slot, term := w.with(ir.Mul, w.with(ir.And, w.lane, s.copyWidth-1), count), w.with(ir.Div, w.lane, s.copyWidth)
 	slotStep, termStep := s.copyWidth*count, w.k.lanes()/s.copyWidth
@@ -116,28 +116,24 @@ func (s *shelf) fetcher(w *blockWriter, firstLine, lines, firstTerm ir.Value) fu
 		slot, term, slotStep, termStep = term, slot, termStep, slotStep
 	}
 	lineStride, termStride := w.step(s.lineStride, !s.Deep), w.step(s.termStride, s.Deep)
-	offset := func(line, term ir.Value) ir.Value {
-		return w.Do(ir.Add, w.Do(ir.Mul, w.Cast(ir.I64, line), lineStride), w.Do(ir.Mul, w.Cast(ir.I64, term), termStride))
-	}
-	line, zero := w.Do(ir.Add, firstLine, s.line(slot)), w.Int(ir.I32, 0)
-	start := w.Do(ir.Add, w.strides(w.matrix, batchStride, s.buffer), offset(line, w.Do(ir.Add, firstTerm, term)))
+	line := w.Do(ir.Add, firstLine, s.line(slot))
+	start := w.Do(ir.Add, w.strides(w.matrix, batchStride, s.buffer), w.times(line, lineStride))
+	start = w.Do(ir.Add, start, w.times(w.Do(ir.Add, firstTerm, term), termStride))
 	linesLeft := w.Do(ir.Sub, lines, line)
 
-	return func(stage, p, terms ir.Value) {
-		index, termsLeft := w.Do(ir.Add, start, offset(zero, p)), w.Do(ir.Sub, w.Do(ir.Sub, terms, p), term)
-		for n := 0; n < s.lines; n += slotStep {
-			for q := 0; q < s.depth; q += termStep {
-				moreLines, moreTerms := s.line(w.Int(ir.I32, int64(n))), w.Int(ir.I32, int64(q))
-				from := w.global(s.buffer, index, offset(moreLines, moreTerms), 0)
-				if known, ok := w.Constant(offset(zero, moreTerms)); ok {
-					from.Offset, from.Const = offset(moreLines, zero), int(known)
-				} else if known, ok := w.Constant(offset(moreLines, zero)); ok {
-					from.Offset, from.Const = offset(zero, moreTerms), int(known)
-				}
-				from.Mask = w.all(w.Do(ir.Lt, moreLines, linesLeft), w.Do(ir.Lt, moreTerms, termsLeft))
-				s.copy(w, s.at(stage, slot, term, n, q, count), from, count)
+	return func(stage, p, terms ir.Value) (copies []func()) {
+		index, termsLeft := w.Do(ir.Add, start, w.times(p, termStride)), w.Do(ir.Sub, w.Do(ir.Sub, terms, p), term)
+		for q := 0; q < s.depth; q += termStep {
+			for n := 0; n < s.lines; n += slotStep {
+				copies = append(copies, func() {
+					moreLines, moreTerms := s.line(w.Int(ir.I32, int64(n))), w.Int(ir.I32, int64(q))
+					from := w.near(s.buffer, index, moreLines, lineStride, moreTerms, termStride)
+					from.Mask = w.all(w.Do(ir.Lt, moreLines, linesLeft), w.Do(ir.Lt, moreTerms, termsLeft))
+					s.copy(w, s.at(stage, slot, term, n, q, count), from, count)
+				})
 			}
 		}
+		return copies
 	}
 }
 

@@ -59,20 +59,18 @@ func (w *blockWriter) newTeam() *team {
 	return t
 }
 
-// addSlab adds the terms on the shelves to the sums.
-func (t *team) addSlab(a, b shelf) {
-	read := func(s *shelf, slot ir.Value, length, period, p, count int) (xs []number) {
+// addStep adds term p of the shelves to the sums, and with tensor cores the next ones too.
+func (t *team) addStep(a, b *shelf, p int) {
+	read := func(s *shelf, slot ir.Value, length, period, count int) (xs []number) {
 		for n := 0; n < length; n += period {
 			xs = append(xs, s.read(slot, t.term, n, p, count)...)
 		}
 		return xs
 	}
-	k, n := t.k, perVector(t.DType)
-	for p := 0; p < k.Depth && k.Tensor; p += tileTerms {
-		t.addTiles(read(&a, t.slotA, k.TeamRows, tileRows, p, 1), read(&b, t.slotB, k.TeamCols, tileCols/2, p, 1))
-	}
-	for p := 0; p < k.Depth && !k.Tensor; p++ {
-		t.addOuter(t.sums, read(&a, t.slotA, k.TeamRows, gridRows*n, p, n), read(&b, t.slotB, k.TeamCols, gridCols*n, p, n), k.ConjugateB)
+	if k, n := t.k, perVector(t.DType); k.Tensor {
+		t.addTiles(read(a, t.slotA, k.TeamRows, tileRows, 1), read(b, t.slotB, k.TeamCols, tileCols/2, 1))
+	} else {
+		t.addOuter(t.sums, read(a, t.slotA, k.TeamRows, gridRows*n, n), read(b, t.slotB, k.TeamCols, gridCols*n, n), k.ConjugateB)
 	}
 }
 
@@ -93,6 +91,39 @@ func (t *team) addTiles(a, b []number) {
 				for n, d := range t.TileProduct(tiles) {
 					t.Set(sumAt(n), d)
 				}
+			}
+		}
+	}
+}
+
+// update adds the sums to C. It loads many elements before it stores any, so that their waits overlap.
+func (t *team) update(partly bool) {
+	top, left := t.Do(ir.Add, t.i, t.down.first), t.Do(ir.Add, t.j, t.across.first)
+	down, across := t.Param(rowStride+bufferC), t.step(colStride+bufferC, true)
+	start := t.Do(ir.Add, t.strides(t.matrix, batchStride, bufferC), t.times(t.run, t.Param(paramRunStride)))
+	start = t.Do(ir.Add, start, t.Do(ir.Add, t.times(top, down), t.times(left, across)))
+
+	var stores []func()
+	for r, sums := range t.sums {
+		more := t.Int(ir.I32, int64(t.down.offsets[r]))
+		row := t.Do(ir.Add, top, more)
+		first, end := t.columns(row)
+		end = t.Do(ir.Select, t.Do(ir.Lt, row, t.size(paramRows)), end, t.Int(ir.I32, 0))
+		first, end = t.Do(ir.Sub, first, left), t.Do(ir.Sub, end, left)
+		for n, s := range sums {
+			col := t.Int(ir.I32, int64(t.across.offsets[n]))
+			at := t.near(bufferC, start, more, down, col, across)
+			if at.Mask, at.Aligned = t.Bool(true), t.parts == 2 && !t.k.Strided; partly {
+				at.Mask = t.all(t.Do(ir.Le, first, col), t.Do(ir.Lt, col, end))
+			}
+			old := at
+			old.Mask = t.all(at.Mask, t.adds())
+			c := t.load(old)
+			stores = append(stores, func() { t.Store(at, t.updated(t.coefficient(paramBeta), c, t.get(s))...) })
+		}
+		if len(stores)*t.DType.Size()/4 >= t.k.registers()/4 || r == len(t.sums)-1 {
+			for ; len(stores) > 0; stores = stores[1:] {
+				stores[0]()
 			}
 		}
 	}

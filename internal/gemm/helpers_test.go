@@ -117,53 +117,56 @@ func onCPU(backend cpu.Backend, threads int) device {
 
 // testGPU runs kernels through a driver, and notes its errors.
 type testGPU struct {
-	GPU
-	driver  cuda.Driver
-	kernels map[Kernel]*cuda.Kernel
-	owned   []uint64
-	err     error
+	target          tile.Target
+	multiprocessors int
+	driver          cuda.Driver
+	kernels         map[Kernel]*cuda.Kernel
+	owned           []uint64
+	err             error
 }
 
 func newTestGPU(driver cuda.Driver) *testGPU {
 	g, p := &testGPU{driver: driver, kernels: map[Kernel]*cuda.Kernel{}}, driver.Properties()
-	g.GPU = GPU{tile.Target{SharedBytes: p.SharedBytes, TensorCores: p.HasTensorCores()}, p.Multiprocessors, g.launch, g.reserve}
+	g.target, g.multiprocessors = tile.Target{SharedBytes: p.SharedBytes, TensorCores: p.HasTensorCores()}, p.Multiprocessors
 	return g
 }
 
 func (g *testGPU) note(err error) { g.err = errors.Join(g.err, err) }
 
-func (g *testGPU) launch(k Kernel, count int, args *ir.Args, _ float64) {
+func (g *testGPU) Launch(k Kernel, args *ir.Args, _ float64) {
 	if g.kernels[k] == nil {
-		p, err := k.Generate(g.Target)
+		p, err := k.Generate(g.target)
 		if err == nil {
 			g.kernels[k], err = g.driver.Compile(p)
 		}
 		g.note(err)
 	}
-	if args.Count = int64(count); g.err == nil {
+	if g.err == nil {
 		g.note(g.driver.Launch(0, g.kernels[k], args))
 	}
 }
 
-func (g *testGPU) reserve(bytes int) uint64 {
+func (g *testGPU) Reserve(bytes int) uint64 {
 	addr, err := g.driver.Alloc(bytes)
 	g.owned = append(g.owned, addr)
 	g.note(err)
 	return addr
 }
 
+func (g *testGPU) multiply(p *Product) { p.OnGPU(g, g.target, g.multiprocessors) }
+
 // device returns the device that moves the memory to the GPU and back, around a call of enqueue.
-func (g *testGPU) device(enqueue func(*Product, *GPU)) device {
+func (g *testGPU) device(enqueue func(*testGPU, *Product)) device {
 	return func(p Product, memory []byte) error {
 		host, pinned, err := g.driver.AllocPinned(len(memory))
 		if err != nil {
 			return err
 		}
 		copy(host, memory)
-		base := g.reserve(len(memory))
+		base := g.Reserve(len(memory))
 		p.C.Addr, p.A.Addr, p.B.Addr = base+p.C.Addr, base+p.A.Addr, base+p.B.Addr
 		g.note(g.driver.Copy(0, base, pinned, len(memory)))
-		enqueue(&p, &g.GPU)
+		enqueue(g, &p)
 		g.note(errors.Join(g.driver.Copy(0, pinned, base, len(memory)), g.driver.Synchronize(0)))
 		copy(memory, host)
 		for g.note(g.driver.FreePinned(pinned)); len(g.owned) > 0; g.owned = g.owned[1:] {

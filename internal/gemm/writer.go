@@ -140,7 +140,7 @@ func (w writer) all(first ir.Value, rest ...ir.Value) ir.Value {
 
 // strides returns count times one of a buffer's strides, as an I64.
 func (w writer) strides(count ir.Value, stride, buffer int) ir.Value {
-	return w.Do(ir.Mul, w.Cast(ir.I64, count), w.Param(stride+buffer))
+	return w.times(count, w.Param(stride+buffer))
 }
 
 func (w writer) global(buffer int, index, offset ir.Value, constant int) ir.Access {
