@@ -25,7 +25,7 @@ type Target struct {
 // ParseTarget parses the name of a CPU back end, or a GPU architecture such as sm_90.
 func ParseTarget(name string) (Target, error) {
 	const oldest = 70
-	for _, b := range []cpu.Backend{cpu.AVX2, cpu.AVX512} {
+	for _, b := range []cpu.Backend{cpu.AVX2, cpu.AVX512, cpu.NEON} {
 		if b.String() == name {
 			return Target{Backend: b}, nil
 		}
@@ -34,7 +34,7 @@ func ParseTarget(name string) (Target, error) {
 	if sm, err := strconv.Atoi(digits); isGPU && err == nil && sm >= oldest {
 		return Target{SM: sm}, nil
 	}
-	return Target{}, fmt.Errorf("choose from avx2, avx512, and sm_%d or later", oldest)
+	return Target{}, fmt.Errorf("choose from avx2, avx512, neon, and sm_%d or later", oldest)
 }
 
 // sharedBytes returns the most shared memory that a GPU of the architecture gives a block.

@@ -22,7 +22,8 @@ type Encoder interface {
 	// Form describes op, for lanes of 8 bytes if wide and otherwise of 4.
 	Form(op Opcode, wide bool) Form
 	// Reach returns the part of an address that op encodes at no cost: whether that has an index, and
-	// how much of the displacement. Where it can, the compiler adds the rest to the base beforehand.
+	// how much of the displacement. The compiler adds the rest to the base beforehand, except for
+	// the displacements of spills, constants and prefetches.
 	Reach(op Opcode, disp int32) (index bool, near int32)
 	// Encode appends an instruction. A Load, VLoad or MaskLoad, and their stores, must leave the flags alone.
 	Encode(c *Chunk, in Instruction)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/manymat/manymat/internal/backend/amd64"
+	"github.com/manymat/manymat/internal/backend/arm64"
 	"github.com/manymat/manymat/internal/backend/backendtest"
 	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/ir"
@@ -14,7 +15,7 @@ import (
 
 // What the code computes is tested in package cpu, which can run it.
 
-var machines = []*simd.Machine{amd64.AVX2, amd64.AVX512}
+var machines = []*simd.Machine{amd64.AVX2, amd64.AVX512, arm64.NEON}
 
 func eachMachine(t *testing.T, test func(*testing.T, *simd.Machine)) {
 	for _, m := range machines {

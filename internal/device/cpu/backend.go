@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/manymat/manymat/internal/backend/amd64"
+	"github.com/manymat/manymat/internal/backend/arm64"
 	"github.com/manymat/manymat/internal/backend/simd"
 )
 
@@ -21,6 +22,7 @@ type Backend uint8
 // The back ends, from slowest to fastest.
 const (
 	Interp Backend = iota
+	NEON
 	AVX2
 	AVX512
 )
@@ -31,6 +33,7 @@ const Variable = "MANYMAT_CPU"
 // machines has the instruction set of each back end. The interpreter poses as a large one.
 var machines = [...]*simd.Machine{
 	Interp: {Name: "interp", VectorBytes: 64, Vectors: 1<<32 - 1},
+	NEON:   arm64.NEON,
 	AVX2:   amd64.AVX2,
 	AVX512: amd64.AVX512,
 }
@@ -50,6 +53,8 @@ func (b Backend) Registers() int { return machines[b].Vectors.Len() }
 func Available() []Backend {
 	x := &cpu.X86
 	switch {
+	case runtime.GOARCH == "arm64" && (runtime.GOOS == "linux" || runtime.GOOS == "darwin"):
+		return []Backend{NEON, Interp}
 	case runtime.GOARCH != "amd64" || !x.HasAVX2 || !x.HasFMA:
 		return []Backend{Interp}
 	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512BW:
@@ -74,8 +79,8 @@ func choose(name string, available []Backend) (Backend, error) {
 	}
 	cause := "no such back end"
 	switch name {
-	case "neon":
-		cause = "this version has no NEON back end"
+	case NEON.String():
+		cause = "that needs Linux or macOS on arm64"
 	case AVX2.String(), AVX512.String():
 		cause = "this processor lacks those instructions"
 	}

@@ -41,10 +41,13 @@ func eachNative(t *testing.T, test func(*testing.T, target)) {
 	eachTargetOf(t, native, test)
 }
 
-// eachTarget is eachNative, and also emulates AVX-512 where that is lacking.
+// eachTarget is eachNative, and also emulates AVX-512 where that is lacking, unless there is NEON to test.
 func eachTarget(t *testing.T, test func(*testing.T, target)) {
-	backends := slices.DeleteFunc(Available(), func(b Backend) bool { return b != AVX2 })
-	eachTargetOf(t, append(backends, AVX512), test)
+	backends := slices.DeleteFunc(Available(), func(b Backend) bool { return b == Interp || b == AVX512 })
+	if !slices.Contains(backends, NEON) {
+		backends = append(backends, AVX512)
+	}
+	eachTargetOf(t, backends, test)
 }
 
 func (on target) isEmulated() bool { return !slices.Contains(Available(), on.Backend) }

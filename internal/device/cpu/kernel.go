@@ -71,7 +71,7 @@ func interpret(p *ir.Program) *Kernel {
 }
 
 // Code returns the kernel's instructions, or nil if it is interpreted. To read them:
-// objdump -D -b binary -m i386:x86-64 -M intel FILE.
+// objdump -D -b binary -m i386:x86-64 -M intel FILE, or -m aarch64.
 func (k *Kernel) Code() []byte {
 	if k.code == nil {
 		return nil

@@ -220,7 +220,12 @@ func TestFlushToZeroIsSetAside(t *testing.T) {
 		clear(memory[0])
 		memory[0][0] = 3
 
-		setModes, unmap, err := mapCode([]byte{0x0f, 0xae, 0x17, 0xc3}) // ldmxcsr [rdi]; ret
+		code, flushToZero := []byte{0x0f, 0xae, 0x17, 0xc3}, int64(0x9fc0) // ldmxcsr [rdi]; ret
+		if on.Backend == NEON {
+			// ldr x1, [x0]; msr fpcr, x1; ret
+			code, flushToZero = []byte{0x01, 0x00, 0x40, 0xf9, 0x01, 0x44, 0x1b, 0xd5, 0xc0, 0x03, 0x5f, 0xd6}, 1<<24
+		}
+		setModes, unmap, err := mapCode(code)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -229,7 +234,6 @@ func TestFlushToZeroIsSetAside(t *testing.T) {
 		var group sync.WaitGroup
 		group.Go(func() {
 			runtime.LockOSThread() // never unlocked, so the thread and its modes end with the goroutine
-			const flushToZero = 0x9fc0
 			call(setModes, &simd.Header{Args: ir.Args{Count: flushToZero}})
 			err = k.Run(args, &memory)
 			tiny := math.Float64frombits(uint64(memory[0][0]))
@@ -249,7 +253,7 @@ func TestChoose(t *testing.T) {
 			t.Errorf("%q gives %v, %v; want %v", name, got, err, want)
 		}
 	}
-	for name, cause := range map[string]string{"avx512": "lacks", "neon": "no NEON", "sse": "no such"} {
+	for name, cause := range map[string]string{"avx512": "lacks", "neon": "on arm64", "sse": "no such"} {
 		if _, err := choose(name, available); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gives the error %v; want one with %q", name, err, cause)
 		}

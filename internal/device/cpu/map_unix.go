@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mapCode copies code to pages that can be run but not written.
+// mapCode copies code to pages that can be run but not written. They are never both, so macOS on arm64
+// asks for no MAP_JIT, whose switch between the two only C can reach.
 func mapCode(code []byte) (entry uintptr, unmap func(), err error) {
 	pages, err := unix.Mmap(-1, 0, len(code), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
@@ -20,5 +21,7 @@ func mapCode(code []byte) (entry uintptr, unmap func(), err error) {
 		unmap()
 		return 0, nil, err
 	}
-	return uintptr(unsafe.Pointer(&pages[0])), unmap, nil
+	entry = uintptr(unsafe.Pointer(&pages[0]))
+	publish(entry, len(code))
+	return entry, unmap, nil
 }

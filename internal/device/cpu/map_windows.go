@@ -18,5 +18,6 @@ func mapCode(code []byte) (entry uintptr, unmap func(), err error) {
 		unmap()
 		return 0, nil, err
 	}
+	publish(pages, len(code))
 	return pages, unmap, nil
 }

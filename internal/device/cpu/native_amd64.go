@@ -11,6 +11,9 @@ import (
 //go:noescape
 func call(entry uintptr, header *simd.Header) (resume uintptr)
 
+// publish has nothing to do: the fetching of instructions sees what was written.
+func publish(uintptr, int) {}
+
 func cpuid(leaf uint32) [4]uint32
 
 func brand() string {

@@ -1,4 +1,4 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package cpu
 
@@ -6,5 +6,7 @@ import "github.com/manymat/manymat/internal/backend/simd"
 
 // call is never reached: only Interp is available.
 func call(uintptr, *simd.Header) uintptr { panic("cpu: no machine code on this architecture") }
+
+func publish(uintptr, int) {}
 
 func brand() string { return "" }
