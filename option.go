@@ -16,8 +16,8 @@ const (
 	MaxSide = op.MaxSide
 )
 
-// Option varies a call. [Into], [On], [Reproducible], [WithStatus] and [RanOn] apply to every operation;
-// each operation lists the others that it takes. Options are plain values, which allocate nothing and can be
+// Option varies a call. [Into], [On], [Reproducible], [WithStatus], [RanOn], [Explain] and [WithPlan] apply to
+// every operation; each operation lists the others that it takes. Options are plain values, which allocate nothing and can be
 // reused. Of two that set the same thing, the later wins. The zero Option does nothing.
 type Option struct {
 	kind   optionKind
@@ -27,6 +27,9 @@ type Option struct {
 	arrays [engine.MaxOutputs]*engine.Array
 	target Target
 	ranOn  **Device
+	// These are for Explain and WithPlan.
+	explanation *Explanation
+	plan        string
 }
 
 type optionKind uint8
@@ -42,6 +45,8 @@ const (
 	statusOption
 	ranOnOption
 	periodicOption
+	explainOption
+	planOption
 )
 
 func arrayOf(b AnyBatch) *engine.Array {
@@ -148,6 +153,9 @@ func runCall(ctx context.Context, call *engine.Call, options []Option) (outputs,
 	ranOn, err := apply(call, options)
 	if err != nil {
 		return outputs{}, fmt.Errorf("%s: %w", call.Op.PublicName(), err)
+	}
+	if err := steer(ctx, call, options); err != nil {
+		return outputs{}, err
 	}
 	err = engine.Run(ctx, call)
 	if call.RanOn == nil {

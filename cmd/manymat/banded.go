@@ -28,7 +28,6 @@ func (c *operation) addBandedFlags(cmd *cobra.Command) {
 		cmd.Example = strings.ReplaceAll(cmd.Example, "b.npy --", "b.npy --bands 1,1 --")
 	case op.SparseSolve:
 		flags.StringVar(&c.Values, "values", "", "a `file` with a vector for each matrix, which replaces the entries of A in their order")
-		flags.BoolVar(&c.explain, "explain", false, "say which solver the pattern gets")
 	}
 }
 

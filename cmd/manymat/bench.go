@@ -46,7 +46,8 @@ Modes:
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	c.where.addFlags(flags)
-	parsedFlag(flags, &c.Ops, "ops", "copy,inv,solve,lu,chol,spdinv,eigh,eigvals,svd", "a `list` of operations, or all", parseBenchOps)
+	parsedFlag(flags, &c.Ops, "ops", "copy,inv,solve,lu,chol,spdinv,eigh,eigvals,svd", "a `list` of operations, or all",
+		operationsIn(slices.Concat([]*op.Operation{bench.Copy}, op.All, op.Banded)))
 	parsedFlag(flags, &c.DTypes, "dtypes", "f32,f64,c64,c128", "a `list` of element types", listOf(array.ParseFloat))
 	parsedFlag(flags, &c.Sizes, "sizes", "3,4,8,16,32,50,64,77,100,128", "a `list` of orders and ranges, such as 3,8-16; banded operations take any order, and 64,512 by default", parseLengths)
 	parsedFlag(flags, &c.Batch, "batch", "", "the `number` of matrices (default enough to outgrow the caches, or fewer for an iterative method)", between(1, maxBatch))
@@ -58,14 +59,6 @@ Modes:
 	addSwitches(flags, op.Uncentered)
 	flags.BoolVar(&c.tsv, "tsv", false, "print tab-separated values, for scripts")
 	return cmd
-}
-
-func parseBenchOps(text string) ([]*op.Operation, error) {
-	all := slices.Concat([]*op.Operation{bench.Copy}, op.All, op.Banded)
-	if text == "all" {
-		return all, nil
-	}
-	return listOf(operationIn(all))(text)
 }
 
 // parseLengths is parseSizes, but also takes single orders that only banded operations can have.

@@ -144,6 +144,16 @@ func operationIn(operations []*op.Operation) func(string) (*op.Operation, error)
 	}
 }
 
+// operationsIn parses a list of the given operations, or "all".
+func operationsIn(operations []*op.Operation) func(string) ([]*op.Operation, error) {
+	return func(text string) ([]*op.Operation, error) {
+		if text == "all" {
+			return operations, nil
+		}
+		return listOf(operationIn(operations))(text)
+	}
+}
+
 func dtypeFlag(flags *pflag.FlagSet, target *array.DType) {
 	parsedFlag(flags, target, "dtype", "f64", "element `type`: f32, f64, c64 or c128", array.ParseFloat)
 }
@@ -157,13 +167,17 @@ type placement struct {
 var deviceName = regexp.MustCompile(`^(auto|cpu|cuda(:\d+)?)$`)
 
 func (p *placement) addFlags(flags *pflag.FlagSet) {
+	p.addDeviceFlag(flags)
+	parsedFlag(flags, &p.threads, "threads", "", "the `number` of CPU threads (default all cores)", between(1, maxThreads))
+}
+
+func (p *placement) addDeviceFlag(flags *pflag.FlagSet) {
 	parsedFlag(flags, &p.device, "device", "auto", "the `device` to run on: auto, cpu, cuda or cuda:N", func(name string) (string, error) {
 		if !deviceName.MatchString(name) {
 			return "", errors.New("choose from auto, cpu, cuda and cuda:N")
 		}
 		return name, nil
 	})
-	parsedFlag(flags, &p.threads, "threads", "", "the `number` of CPU threads (default all cores)", between(1, maxThreads))
 }
 
 // preferGPU makes auto mean a GPU whenever one is usable, for work whose data stays on the device.

@@ -22,7 +22,7 @@ type operation struct {
 	output  string
 	json    bool
 	mode    string // of qr
-	explain bool   // of sparsesolve
+	explain bool
 }
 
 // subcommands returns the operations that are commands. A generalised one is its plain form with one more argument.
@@ -64,6 +64,10 @@ func operationCommand(o *op.Operation) *cobra.Command {
 	c.picture.addFlag(flags, o)
 	addTextFlags(cmd, &c.Files.Text, &c.Shapes)
 	c.where.addFlags(flags)
+	flags.BoolVar(&c.explain, "explain", false, "say which device and plan do the work, and why")
+	if !o.IsBanded() {
+		flags.StringVar(&c.Plan, "plan", "", "use the `plan` of this name, as manymat tune --verbose lists them; needs --device")
+	}
 	cmd.ValidArgsFunction = completeInput
 	offer(cmd, "output", choices(o))
 	return cmd
@@ -135,6 +139,9 @@ func (c *operation) run(cmd *cobra.Command, args []string) error {
 	}
 	if err := cmp.Or(checkStandardInput(args), c.out.resolve(cmd)); err != nil {
 		return err
+	}
+	if c.Plan != "" && c.where.device == "auto" {
+		return usageErrorf("a plan suits one kind of device, so --plan needs --device")
 	}
 	if c.json && c.out.path == arrayfile.Standard {
 		return usageErrorf("--json and the results cannot both go to standard output: name a file with -o")

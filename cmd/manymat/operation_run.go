@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,13 +37,20 @@ func (c *operation) execute(cmd *cobra.Command, device *engine.Device, wanted []
 		return err
 	}
 	defer job.Close()
-	if c.explain {
+	if c.explain && job.Pattern != nil {
 		cmd.PrintErrln("manymat:", job.Pattern)
 	}
 	bar := progress{w: cmd.ErrOrStderr(), total: job.Count(), start: start}
 	err = job.Run(ctx, device, bar.set, deliveries...)
 	if bar.close(); err != nil {
 		return err
+	}
+	if c.explain {
+		for line := range strings.SplitSeq(job.Explanation.String(), "\n") {
+			cmd.PrintErrln("manymat:", line)
+		}
+	} else if note := job.Explanation.Note; note != nil {
+		cmd.PrintErrln("manymat: note:", note)
 	}
 	job.Close() // Windows cannot replace a file that is open.
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -23,6 +24,9 @@ const cacheSize = 512
 type KernelInfo struct {
 	Spec op.Spec
 	Plan tile.Plan
+	// Source is that of the plan. Note, unless nil, says why a tuned one was ignored.
+	Source PlanSource
+	Note   error
 	// Device compiled it. CPU devices with one back end share their kernels.
 	Device *Device
 	// CompileTime covers generation too. It is that of the first use, also for a cached kernel.
@@ -31,6 +35,8 @@ type KernelInfo struct {
 	Registers, SpillBytes int
 	// Wave estimates how many matrices a whole GPU, or one core of a CPU, works on at once.
 	Wave int
+	// Occupancy estimates the share of a GPU's threads that a wave takes.
+	Occupancy float64
 }
 
 // A kernel's code is released when the kernel becomes unreachable, so eviction cannot hurt a user.
@@ -131,6 +137,13 @@ func (c *cache) makeRoom() {
 	delete(c.entries, oldest)
 }
 
+// forget drops the kernels whose keys match.
+func (c *cache) forget(match func(kernelKey) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.entries, func(key kernelKey, _ *entry) bool { return match(key) })
+}
+
 func newKernelKey(spec op.Spec, plan *tile.Plan) kernelKey {
 	if plan == nil {
 		return kernelKey{spec: spec}
@@ -155,9 +168,9 @@ func (d *Device) build(ctx context.Context, key kernelKey) (*kernel, error) {
 			}
 		}()
 		defer catch(&err)
-		began, plan := time.Now(), key.plan
+		began, plan, source, note := time.Now(), key.plan, GivenPlan, error(nil)
 		if !key.forced {
-			plan = key.spec.Plan(d.Target())
+			plan, source, note = d.choosePlan(key.spec)
 		}
 		program, err := key.spec.Generate(d.Target(), plan)
 		if err != nil {
@@ -166,7 +179,7 @@ func (d *Device) build(ctx context.Context, key kernelKey) (*kernel, error) {
 		if k, err = d.compile(program); err != nil {
 			return nil, err
 		}
-		k.Spec, k.Plan, k.CompileTime = key.spec, plan, time.Since(began)
+		k.Spec, k.Plan, k.Source, k.Note, k.CompileTime = key.spec, plan, source, note, time.Since(began)
 		return k, nil
 	})
 }
@@ -192,7 +205,9 @@ func (d *Device) compile(p *ir.Program) (k *kernel, err error) {
 		return nil, err
 	}
 	k.Registers, k.SpillBytes = k.gpu.Registers, k.gpu.LocalBytes
-	k.Wave, k.workBytes = d.residentBlocks(p, k.Registers)*p.Items, p.WorkBytes
+	blocks := d.residentBlocks(p, k.Registers)
+	k.Wave, k.workBytes = blocks*p.Items, p.WorkBytes
+	k.Occupancy = float64(blocks*p.Lanes) / float64(d.gpu.Multiprocessors*d.gpu.ResidentLanes())
 	runtime.AddCleanup(k, func(code *cuda.Kernel) { _ = driver.Unload(code) }, k.gpu)
 	return k, nil
 }
@@ -200,8 +215,8 @@ func (d *Device) compile(p *ir.Program) (k *kernel, err error) {
 // residentBlocks estimates how many blocks of a program fit the GPU at once.
 func (d *Device) residentBlocks(p *ir.Program, registers int) int {
 	// What a multiprocessor holds, on most GPUs:
-	const blocks, lanes, registerFile, leastShared = 32, 2048, 64 << 10, 64 << 10
+	const blocks, registerFile, leastShared = 32, 64 << 10, 64 << 10
 	shared := max(d.Target().SharedBytes, leastShared)
-	each := min(blocks, lanes/p.Lanes, registerFile/max(registers*p.Lanes, 1), shared/max(p.SharedBytes, 1))
+	each := min(blocks, d.gpu.ResidentLanes()/p.Lanes, registerFile/max(registers*p.Lanes, 1), shared/max(p.SharedBytes, 1))
 	return max(each, 1) * d.gpu.Multiprocessors
 }

@@ -89,15 +89,31 @@ func Prepare(ctx context.Context, c *Call) (KernelInfo, error) {
 	if err := j.start(ctx, c); err != nil {
 		return KernelInfo{}, describe(c, err)
 	}
-	if j.count == 0 || j.order() == 0 || j.isSequence() {
-		return KernelInfo{Device: j.device}, nil
-	}
-	if j.isWide() {
-		j.narrow()
-	}
-	k, err := j.device.kernel(ctx, j.bind(j.device), j.plan)
+	info, err := j.prepare(ctx)
 	if err != nil {
 		return KernelInfo{}, describe(c, err)
+	}
+	return info, nil
+}
+
+func (t *task) hasOneKernel() bool { return t.count > 0 && t.order() > 0 && !t.isSequence() }
+
+// spec returns the job's one kernel.
+func (j *job) spec() op.Spec {
+	if j.isWide() {
+		defer func(whole task) { j.task = whole }(j.task)
+		j.narrow()
+	}
+	return j.bind(j.device)
+}
+
+func (j *job) prepare(ctx context.Context) (KernelInfo, error) {
+	if !j.hasOneKernel() {
+		return KernelInfo{Device: j.device}, nil
+	}
+	k, err := j.device.kernel(ctx, j.spec(), j.plan)
+	if err != nil {
+		return KernelInfo{}, err
 	}
 	return k.KernelInfo, nil
 }

@@ -12,7 +12,7 @@ import (
 // Copy copies src to dst and waits for the end. They have one type and one shape, any strides and any
 // devices, and they do not overlap unless they are the same elements.
 func Copy(ctx context.Context, dst, src *Array) error {
-	if err := checkContext(ctx); err != nil {
+	if err := CheckContext(ctx); err != nil {
 		return err
 	}
 	same, err := acquireForCopy(dst, src)

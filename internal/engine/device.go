@@ -12,6 +12,7 @@ import (
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/device/cuda"
 	"github.com/manymat/manymat/internal/tile"
+	"github.com/manymat/manymat/internal/tuned"
 )
 
 // Device is a place to run calls: the CPU, a GPU, or an automatic choice between the two.
@@ -20,6 +21,7 @@ type Device struct {
 	name    string
 	threads int // the host threads that a call may use; 0 is GOMAXPROCS
 	kernels *cache
+	plans   tuned.Store
 
 	backend cpu.Backend
 	gpu     *gpu
@@ -64,18 +66,24 @@ var autoDevice = sync.OnceValues(func() (*Device, error) {
 // cpuKernels maps a cpu.Backend to its *cache.
 var cpuKernels sync.Map
 
+var cpuModel = sync.OnceValue(cpu.Model)
+
 // NewCPU returns a CPU device that uses the given back end, which must be among cpu.Available, and at
 // most that many threads for a call; 0 is all. Devices with the same back end share their kernels.
 func NewCPU(backend cpu.Backend, threads int) *Device {
 	kernels, _ := cpuKernels.LoadOrStore(backend, newCache(cacheSize))
-	return &Device{name: "cpu", threads: max(threads, 0), kernels: kernels.(*cache), backend: backend}
+	d := &Device{name: "cpu", threads: max(threads, 0), kernels: kernels.(*cache), backend: backend}
+	d.plans = tuned.Store{Model: cpuModel() + ", " + backend.String(), Target: d.Target()}
+	return d
 }
 
 // NewGPU returns a device on the driver, such as a simulator.GPU.
 func NewGPU(driver cuda.Driver) *Device {
 	g := &gpu{driver: driver, Properties: driver.Properties(), copiers: map[int]*kernel{}, streams: map[*Stream]bool{}}
 	g.name = gpuName(g.Ordinal)
-	return &Device{name: g.name, kernels: newCache(cacheSize), gpu: g}
+	d := &Device{name: g.name, kernels: newCache(cacheSize), gpu: g}
+	d.plans = tuned.Store{Model: fmt.Sprintf("%s, sm_%d", g.Name, g.SM), Target: d.Target()}
+	return d
 }
 
 func gpuName(ordinal int) string { return "cuda:" + strconv.Itoa(ordinal) }
@@ -145,6 +153,9 @@ func (d *Device) String() string {
 // IsGPU reports whether d is a GPU. A nil device is not.
 func (d *Device) IsGPU() bool { return d != nil && d.gpu != nil }
 
+// IsAutomatic reports whether d chooses between the CPU and a GPU.
+func (d *Device) IsAutomatic() bool { return d.auto != nil }
+
 var errNilDevice = errors.New("the device is nil or was never opened")
 
 // Check returns an error if the device is nil or a zero value.
@@ -166,10 +177,15 @@ func (d *Device) host() *Device {
 // Target returns what kernels know of the device. That of an automatic device is its CPU's.
 func (d *Device) Target() tile.Target {
 	if d.IsGPU() {
-		return tile.Target{SharedBytes: d.gpu.SharedBytes, TensorCores: d.gpu.HasTensorCores()}
+		return GPUTarget(d.gpu.Properties)
 	}
 	backend := d.host().backend
 	return tile.Target{VectorBytes: backend.VectorBytes(), Registers: backend.Registers()}
+}
+
+// GPUTarget returns what kernels know of a GPU.
+func GPUTarget(p cuda.Properties) tile.Target {
+	return tile.Target{SharedBytes: p.SharedBytes, TensorCores: p.HasTensorCores()}
 }
 
 func (d *Device) maxThreads() int {

@@ -41,6 +41,7 @@ type task struct {
 	home   *Device // where outputs are allocated; nil is the host
 	// fallback is the CPU if the device was chosen automatically and is a GPU.
 	fallback *Device
+	verdict  verdict
 }
 
 // A job is a task with the memory that running it needs. Jobs are pooled, so that calls do not allocate.
@@ -69,8 +70,8 @@ func (j *job) recycle() {
 	jobs.Put(j)
 }
 
-// checkContext returns an error if the context is nil or done.
-func checkContext(ctx context.Context) error {
+// CheckContext returns an error if the context is nil or done.
+func CheckContext(ctx context.Context) error {
 	if ctx == nil {
 		return errors.New("the context is nil")
 	}
@@ -79,7 +80,7 @@ func checkContext(ctx context.Context) error {
 
 // start checks the call and chooses its device.
 func (j *job) start(ctx context.Context, c *Call) error {
-	if err := checkContext(ctx); err != nil {
+	if err := CheckContext(ctx); err != nil {
 		return err
 	}
 	if err := j.takeInputs(c); err != nil {

@@ -165,10 +165,12 @@ func (p *placer) choose(j *job, runs float64) *Device {
 	// The threads take whole vectors.
 	lanes := p.cpu.backend.VectorBytes() / j.dtype.Real().Size()
 	onCPU := runs * max(float64(ceilDiv(j.count, lanes*threads)*lanes)*j.coreTime(p.cpu), count*bytes/hostBandwidth)
+	j.verdict.cpu = onCPU
 
 	if !p.gpu.tried.Load() && !anyGPUOpen() {
 		running := runs * max(j.kernelTime(&typicalGPU), count*j.transferTime(nil, threads))
-		if onCPU <= driverStart+contextStart+gpuCompileTime(j.order())+running {
+		if cold := driverStart + contextStart + gpuCompileTime(j.order()) + running; onCPU <= cold {
+			j.verdict.gpu = cold
 			return p.cpu
 		}
 	}
@@ -182,7 +184,7 @@ func (p *placer) choose(j *job, runs float64) *Device {
 			onGPU += gpuCompileTime(j.order())
 		}
 	}
-	if onGPU < onCPU {
+	if j.verdict.gpu = onGPU; onGPU < onCPU {
 		return d
 	}
 	return p.cpu

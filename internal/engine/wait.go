@@ -17,7 +17,7 @@ func (s *Stream) Wait(ctx context.Context) error {
 	if err := s.Check(); err != nil {
 		return err
 	}
-	if err := checkContext(ctx); err != nil {
+	if err := CheckContext(ctx); err != nil {
 		return err
 	}
 	select {

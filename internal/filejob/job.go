@@ -10,6 +10,7 @@ import (
 	"github.com/manymat/manymat"
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/arrayfile"
+	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
 )
 
@@ -33,6 +34,8 @@ type Request struct {
 	RHS   RHS
 	// Check asks for the scaled residual of every unflagged matrix.
 	Check bool
+	// Plan, unless empty, names the plan to use.
+	Plan string
 }
 
 // The names of the results that every job has, besides its operation's outputs.
@@ -44,6 +47,8 @@ const (
 // Job is an operation whose inputs are open, and whose shapes are known.
 type Job struct {
 	Request
+	// Explanation is that of the first part, once it has run.
+	Explanation engine.Explanation
 	geometry
 	// Pattern is that of sparsesolve.
 	Pattern *manymat.Pattern

@@ -162,6 +162,12 @@ func (j *Job) compute(ctx context.Context, p *part, call engine.Call) error {
 	for i := range steps {
 		codes[i], steps[i] = 0, -1
 	}
+	if p.first == 0 || j.Plan != "" {
+		var err error
+		if j.Explanation, err = engine.Explain(ctx, &call, j.Plan); err != nil {
+			return err
+		}
+	}
 	err := engine.Run(ctx, &call)
 	if flagged, ok := errors.AsType[*engine.BatchError](err); ok {
 		for _, f := range flagged.Failures {

@@ -11,6 +11,8 @@ import (
 	"github.com/manymat/manymat/internal/backend/ptx"
 	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/device/cpu"
+	"github.com/manymat/manymat/internal/device/cuda"
+	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/tile"
@@ -37,24 +39,6 @@ func ParseTarget(name string) (Target, error) {
 	return Target{}, fmt.Errorf("choose from avx2, avx512, neon, and sm_%d or later", oldest)
 }
 
-// sharedBytes returns the most shared memory that a GPU of the architecture gives a block.
-func (t Target) sharedBytes() int {
-	switch {
-	case t.SM < 75:
-		return 96 << 10
-	case t.SM < 80:
-		return 64 << 10
-	case t.SM == 80 || t.SM == 87:
-		return 163 << 10
-	case t.SM < 90 || t.SM >= 120:
-		return 99 << 10
-	}
-	return ir.MaxSharedBytes
-}
-
-// hasTensorCores reports whether the architecture has fast ones for float64.
-func (t Target) hasTensorCores() bool { return t.SM == 80 || t.SM == 90 || t.SM == 100 }
-
 // Request describes the kernel of a call on gapless batches.
 type Request struct {
 	Op      *op.Operation
@@ -79,7 +63,7 @@ func (r Request) Stage(name string) ([]byte, error) {
 	}
 	switch {
 	case name == "plans":
-		return listPlans(plan, spec.Candidates(target)), nil
+		return listPlans(spec.Choices(target)), nil
 	case name == "ptx" && !target.IsGPU():
 		return nil, errors.New("PTX is for GPUs: choose a target such as sm_90")
 	case name == "code" && target.IsGPU():
@@ -109,19 +93,16 @@ func (r Request) bind() (op.Spec, tile.Target) {
 			layouts[i].Row, layouts[i].Col = 1, rows
 		}
 	}
-	target, report := tile.Target{SharedBytes: r.Target.sharedBytes(), TensorCores: r.Target.hasTensorCores()}, tile.Log
+	target, report := engine.GPUTarget(cuda.Architecture(r.Target.SM)), tile.Log
 	if b := r.Target.Backend; r.Target.SM == 0 {
 		target, report = tile.Target{VectorBytes: b.VectorBytes(), Registers: b.Registers()}, tile.Mark
 	}
 	return r.Op.Bind(r.DType, r.Options, report, layouts, &ir.Args{}), target
 }
 
-func listPlans(chosen tile.Plan, candidates []tile.Plan) []byte {
-	text := fmt.Appendln(nil, chosen)
-	for _, plan := range candidates {
-		if plan != chosen {
-			text = fmt.Appendln(text, plan)
-		}
+func listPlans(plans []tile.Plan) (text []byte) {
+	for _, plan := range plans {
+		text = fmt.Appendln(text, plan)
 	}
 	return text
 }

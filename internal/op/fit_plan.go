@@ -38,16 +38,22 @@ func (s Spec) block() (rows, cols, steps int) {
 	}
 }
 
-// blockPlan takes the table's plan for the shapes that are like those it was timed on, and otherwise the
-// first candidate.
-func (s Spec) blockPlan(t tile.Target) tile.Plan {
+// timedBlockOrder reports whether the shape is like those that plans are timed on, and at which order.
+func (s Spec) timedBlockOrder() (order int, timed bool) {
 	rows, cols, steps := s.block()
-	order, timed := max(rows, cols), !s.solves() && 3*steps > 2*max(rows, cols)
+	order, timed = max(rows, cols), !s.solves() && 3*steps > 2*max(rows, cols)
 	if s.streams() {
 		order, timed = s.N, s.M > s.N && s.M <= 2*s.N && s.Sides == 1
+	} else if s.Op == PInv {
+		timed = s.M == s.N
 	}
-	if timed && !s.Options.Has(Reproducible) {
-		for _, row := range planRows(s.planKey(t)) {
+	return order, timed && !s.Options.Has(Reproducible)
+}
+
+// blockPlan takes the table's plan for the shapes that were timed, and otherwise the first candidate.
+func (s Spec) blockPlan(t tile.Target, rows []planRow) tile.Plan {
+	if order, timed := s.timedBlockOrder(); timed {
+		for _, row := range rows {
 			if order <= row.order {
 				return row.plan
 			}

@@ -76,25 +76,32 @@ func Processor(t tile.Target) string {
 	return "avx2"
 }
 
-func (s Spec) planKey(t tile.Target) string {
-	return fmt.Sprint(Processor(t), " ", s.Op.family, " ", s.DType)
+// tableRows returns the built-in plans of the kernel's family. Those of fits do not suit a pseudo-inverse.
+func (s Spec) tableRows(t tile.Target) []planRow {
+	if s.Op == PInv {
+		return nil
+	}
+	return planRows(fmt.Sprint(Processor(t), " ", s.Op.family, " ", s.DType))
 }
 
 // Plan returns the plan to use on the target.
-func (s Spec) Plan(t tile.Target) tile.Plan {
+func (s Spec) Plan(t tile.Target) tile.Plan { return s.planFrom(t, s.tableRows(t)) }
+
+// planFrom adapts the first of the rows that serves the kernel.
+func (s Spec) planFrom(t tile.Target, rows []planRow) tile.Plan {
 	if s.Op.IsBanded() {
 		return tile.Plan{Rows: 1, Cols: 1}
 	}
 	if s.Op.IsProduct() {
-		return s.productPlan(t)
+		return s.productPlan(t, rows)
 	}
 	if s.Op.Reflects() {
-		return s.blockPlan(t)
+		return s.blockPlan(t, rows)
 	}
 	if s.Op == Getrf {
 		s.Size = Order(s.order(), 0)
 	}
-	for _, row := range planRows(s.planKey(t)) {
+	for _, row := range rows {
 		switch plan := row.plan; {
 		case row.order*row.order < s.M*s.N:
 		case s.Op.Iterative() && !plan.Memory && !s.fitsRegisters():

@@ -28,25 +28,24 @@ func TestTableKeepsTheFastestAndMergesRuns(t *testing.T) {
 	}
 }
 
-func TestWorkloadChecksEachPlan(t *testing.T) {
+func TestRaceChecksEachPlan(t *testing.T) {
 	device, err := engine.Open("cpu")
 	if err != nil {
 		t.Fatal(err)
 	}
-	stream, err := device.NewStream()
-	if err != nil {
-		t.Fatal(err)
+	good, illegal := tile.Plan{Rows: 1, Cols: 1, Panel: 2, Strip: 2}, tile.Plan{Rows: 2, Cols: 1}
+	run := func(runs int) (heat tune.Heat) {
+		race := tune.Race{Device: device, Plans: []tile.Plan{illegal, good}, Runs: runs, Bytes: 100 << 10}
+		kernel := op.Cell{Op: op.Solve, DType: array.C64, Order: 5}.Spec()
+		if err := race.Run(t.Context(), []op.Spec{kernel}, func(h tune.Heat) error { heat = h; return nil }); err != nil {
+			t.Fatal(err)
+		}
+		return heat
 	}
-	work, err := tune.NewWorkload(t.Context(), device, tune.Cell{Op: op.Solve, DType: array.C64, Size: op.Order(5, 1)}, 100<<10)
-	if err != nil {
-		t.Fatal(err)
+	if h := run(1); len(h.Timings) != 1 || h.Timings[0].Plan != good || len(h.Faults) != 1 || !strings.Contains(h.Faults[0].Error(), "invalid plan") {
+		t.Errorf("the heat is %+v", h)
 	}
-	plan := tile.Plan{Rows: 1, Cols: 1, Panel: 2, Strip: 2}
-	if timing, err := work.Time(t.Context(), stream, plan, 1); err != nil || timing.Plan != plan {
-		t.Errorf("timed %v (error: %v), want %v", timing.Plan, err, plan)
-	}
-	// Without a run, the results of the last plan must not pass as this one's.
-	if _, err := work.Time(t.Context(), stream, plan, 0); err == nil || !strings.Contains(err.Error(), "wrong result") {
-		t.Errorf("a plan that never ran gave the error %v", err)
+	if h := run(0); len(h.Faults) != 2 || !strings.Contains(h.Faults[1].Error(), "wrong result") {
+		t.Errorf("a plan that never ran gave %+v", h)
 	}
 }

@@ -33,6 +33,36 @@ type Properties struct {
 // units take the instruction, but are no faster with it.
 func (p Properties) HasTensorCores() bool { return p.SM >= ptx.TileProductSM && p.Float64Ratio <= 2 }
 
+// ResidentLanes returns the most threads that a multiprocessor holds.
+func (p Properties) ResidentLanes() int {
+	switch p.SM {
+	case 70, 72, 80, 90, 100, 103:
+		return 2048
+	case 75:
+		return 1024
+	}
+	return 1536
+}
+
+// Architecture returns what all GPUs of a compute capability have in common.
+func Architecture(sm int) Properties {
+	p := Properties{Name: fmt.Sprint("sm_", sm), SM: sm, SharedBytes: ir.MaxSharedBytes, Float64Ratio: 32}
+	switch {
+	case sm < 75:
+		p.SharedBytes = 96 << 10
+	case sm < 80:
+		p.SharedBytes = 64 << 10
+	case sm == 80 || sm == 87:
+		p.SharedBytes = 163 << 10
+	case sm < 90 || sm >= 120:
+		p.SharedBytes = 99 << 10
+	}
+	if sm == 70 || sm == 80 || sm == 90 || sm == 100 {
+		p.Float64Ratio = 2
+	}
+	return p
+}
+
 // Check returns an error if a program needs more than the GPU has.
 func (p Properties) Check(program *ir.Program) error {
 	if program.SharedBytes > p.SharedBytes {

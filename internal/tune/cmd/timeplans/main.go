@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
-	"github.com/manymat/manymat/internal/parallel"
 	"github.com/manymat/manymat/internal/tile"
 	"github.com/manymat/manymat/internal/tune"
 )
@@ -38,22 +36,26 @@ func main() {
 		fmt.Print(must(tune.Table(os.Stdin)))
 		return
 	}
-	d := must(engine.Open(*device)).WithThreads(1)
-	stream := must(d.NewStream())
+	race := tune.Race{Device: must(engine.Open(*device)), Runs: *runs, Bytes: *mib << 20}
+	if *only != "" {
+		for text := range strings.SplitSeq(*only, ",") {
+			race.Plans = append(race.Plans, must(tile.ParsePlan(text)))
+		}
+	}
 	for name := range strings.SplitSeq(*ops, ",") {
 		o := op.Lookup(name)
 		if o == nil {
 			log.Fatalf("no operation is named %q", name)
 		}
 		for t := range strings.SplitSeq(*dtypes, ",") {
-			var cells []tune.Cell
+			var kernels []op.Spec
 			for size := range strings.SplitSeq(*sizes, ",") {
-				cells = append(cells, tune.Cell{Op: o, DType: must(array.ParseFloat(t)), Size: parseSize(o, size)})
+				kernels = append(kernels, op.Spec{Op: o, DType: must(array.ParseFloat(t)), Size: parseSize(o, size)})
 			}
-			compile(context.Background(), d, cells)
-			for _, c := range cells {
-				timeCell(context.Background(), stream, c)
-			}
+			check(race.Run(context.Background(), kernels, func(h tune.Heat) error {
+				printRows(race.Device.Target(), h)
+				return nil
+			}))
 		}
 	}
 }
@@ -69,54 +71,21 @@ func parseSize(o *op.Operation, text string) op.Size {
 	return size
 }
 
-// compile compiles all plans of the cells on all cores. Their errors show when they are timed.
-func compile(ctx context.Context, d *engine.Device, cells []tune.Cell) {
-	var jobs []func()
-	for _, c := range slices.Backward(cells) { // the largest first
-		work := must(tune.NewWorkload(ctx, d, c, 0))
-		defer func() { check(work.Close()) }()
-		for _, plan := range plans(c, d.Target()) {
-			jobs = append(jobs, func() { _, _ = work.Prepare(ctx, &plan) })
-		}
+func printRows(t tile.Target, h tune.Heat) {
+	for _, err := range h.Faults {
+		log.Print(err)
 	}
-	check(parallel.For(ctx, len(jobs), func(i int) error { jobs[i](); return nil }))
-}
-
-func timeCell(ctx context.Context, s *engine.Stream, c tune.Cell) {
-	d, bytes := s.Device(), 16<<20
-	if *mib > 0 {
-		bytes = *mib << 20
-	} else if d.IsGPU() {
-		bytes = 256 << 20
+	rows, cols := h.M, h.N
+	if order := min(rows, cols); h.Size == h.Op.UsualSize(order) {
+		rows, cols = order, order // so that it goes by its order
 	}
-	work := must(tune.NewWorkload(ctx, d, c, bytes))
-	defer func() { check(work.Close()) }()
-	for _, plan := range plans(c, d.Target()) {
-		timing, err := work.Time(ctx, s, plan, *runs)
-		if err != nil {
-			log.Printf("%s %v %dx%d %v: %v", c.Op.Name, c.DType, c.M, c.N, plan, err)
-			continue
-		}
-		rows, cols := c.M, c.N
-		if order := min(rows, cols); c.Size == c.Op.UsualSize(order) {
-			rows, cols = order, order // so that it goes by its order
-		}
+	for _, timing := range h.Timings {
 		fmt.Println(tune.Row{
-			Processor: op.Processor(d.Target()), Op: c.Op.Name, DType: c.DType.String(), M: rows, N: cols, Plan: plan.String(),
+			Processor: op.Processor(t), Op: h.Op.Name, DType: h.DType.String(), M: rows, N: cols, Plan: timing.Plan.String(),
 			Nanoseconds: timing.Nanoseconds, Registers: timing.Registers, Spills: timing.SpillBytes,
 			CompileSeconds: timing.CompileTime.Seconds(),
 		})
 	}
-}
-
-func plans(c tune.Cell, t tile.Target) (plans []tile.Plan) {
-	if *only == "" {
-		return op.Spec{Op: c.Op, DType: c.DType, Size: c.Size}.Candidates(t)
-	}
-	for text := range strings.SplitSeq(*only, ",") {
-		plans = append(plans, must(tile.ParsePlan(text)))
-	}
-	return plans
 }
 
 func check(err error) {

@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/tile"
+	"github.com/manymat/manymat/internal/tuned"
+)
+
+// PlanSource says why a kernel has its plan.
+type PlanSource uint8
+
+// The sources. Calls that take several kernels, or none, have NoPlan.
+const (
+	NoPlan PlanSource = iota
+	BuiltInPlan
+	TunedPlan
+	GivenPlan
+)
+
+// Plans returns where the plans that were tuned for d are kept.
+func (d *Device) Plans() tuned.Store { return d.host().plans }
+
+// SavePlan makes a plan the usual one for a cell, in this process and in later ones.
+func (d *Device) SavePlan(c op.Cell, plan tile.Plan) error {
+	defer d.kernels.forget(func(key kernelKey) bool {
+		cell, _ := key.spec.Cell()
+		return cell == c && !key.forced
+	})
+	return d.plans.Save(c, plan)
+}
+
+// choosePlan returns the plan for a kernel that was given none. Its note is of a tuned plan that it had to ignore.
+func (d *Device) choosePlan(spec op.Spec) (plan tile.Plan, source PlanSource, note error) {
+	var winner *tile.Plan
+	if cell, ok := spec.Cell(); ok {
+		winner, note = d.plans.Load(cell)
+	}
+	if winner == nil {
+		return spec.Plan(d.Target()), BuiltInPlan, note
+	}
+	return spec.TunedPlan(d.Target(), *winner), TunedPlan, nil
+}
+
+// Explanation says how a call runs, and why.
+type Explanation struct {
+	KernelInfo
+	// Placement is the reason for the device.
+	Placement string
+}
+
+// Explain checks the call, compiles its kernel, and binds the call to the device that it describes.
+// Unless it is empty, plan is the name of a plan to use, which must be among that kernel's choices.
+func Explain(ctx context.Context, c *Call, plan string) (e Explanation, err error) {
+	j := newJob()
+	defer j.recycle()
+	err = j.start(ctx, c)
+	if err == nil && plan != "" {
+		j.plan, err = j.findPlan(c, plan)
+	}
+	if err == nil {
+		e.KernelInfo, err = j.prepare(ctx)
+	}
+	if err != nil && j.fallback != nil && ctx.Err() == nil { // as Run would
+		j.device = j.fallback
+		e.Placement = fmt.Sprintf("the GPU failed (%v)", err)
+		e.KernelInfo, err = j.prepare(ctx)
+	}
+	if err != nil {
+		return Explanation{}, describe(c, err)
+	}
+	if e.Placement == "" {
+		e.Placement = j.placement(c)
+	}
+	if c.Plan = j.plan; j.fallback == nil || j.device == j.fallback {
+		c.Device = j.device
+	}
+	return e, nil
+}
+
+func (j *job) findPlan(c *Call, name string) (*tile.Plan, error) {
+	if j.isAutomatic(c) {
+		return nil, errorf(ErrOption, "a plan suits one kind of device, so the call must name its device")
+	}
+	if !j.hasOneKernel() {
+		return nil, errorf(ErrOption, "no plan can be chosen for this call, since it does not run as one kernel")
+	}
+	choices := j.spec().Choices(j.device.Target())
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = choice.String()
+	}
+	if i := slices.Index(names, name); i >= 0 {
+		return &choices[i], nil
+	}
+	return nil, errorf(ErrOption, "%q is not a plan for this call on %v: choose from %s", name, j.device, strings.Join(names, ", "))
+}
+
+// isAutomatic reports whether the job's device was chosen by estimates.
+func (j *job) isAutomatic(c *Call) bool {
+	return c.Stream == nil && (c.Device == nil || c.Device.auto != nil) &&
+		!slices.ContainsFunc(j.arrays[:], func(a *Array) bool { return a != nil && a.GPU() != nil })
+}
+
+func (j *job) placement(c *Call) string {
+	switch {
+	case j.isAutomatic(c):
+		return j.verdict.String()
+	case c.Stream != nil:
+		return "the stream belongs to it"
+	case c.Device == nil || c.Device.auto != nil:
+		return "the data is there"
+	}
+	return "the call names it"
+}
+
+// verdict has the seconds that automatic placement expects on each device, or 0 where it made no estimate.
+type verdict struct{ cpu, gpu float64 }
+
+func (v verdict) String() string {
+	switch {
+	case v.cpu == 0:
+		return "the job is too light to gain from a GPU"
+	case v.gpu == 0:
+		return "no GPU is usable"
+	}
+	return fmt.Sprintf("it should finish first: about %.2g s on the CPU, and %.2g s on a GPU with start-up and transfer", v.cpu, v.gpu)
+}
+
+// Reason says why the kernel has its plan.
+func (k KernelInfo) Reason() string {
+	return [...]string{
+		NoPlan:      "the call runs as several kernels, or as none",
+		BuiltInPlan: "it is the built-in choice",
+		TunedPlan:   "it was tuned on this model of device",
+		GivenPlan:   "the call names it",
+	}[k.Source]
+}
+
+// String gives a line for each fact.
+func (e Explanation) String() string {
+	text := fmt.Sprintf("device: %v (%s), since %s\n", e.Device, e.Device.plans.Model, e.Placement)
+	if e.Source == NoPlan {
+		return text + "plan: none, since " + e.Reason()
+	}
+	text += fmt.Sprintf("plan: %v, since %s\n", e.Plan, e.Reason())
+	if e.Device.IsGPU() {
+		text += fmt.Sprintf("registers: %d a thread, and %d bytes of local memory\n", e.Registers, e.SpillBytes)
+		text += fmt.Sprintf("occupancy: %.0f%%, which is %d matrices at a time", 100*e.Occupancy, e.Wave)
+	} else {
+		text += fmt.Sprintf("registers: %d vectors\noccupancy: %d matrices at a time on each of up to %d threads",
+			e.Device.backend.Registers(), e.Wave, e.Device.maxThreads())
+	}
+	if e.Note != nil {
+		text += "\nnote: " + e.Note.Error()
+	}
+	return text
+}

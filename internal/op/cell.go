@@ -1,0 +1,51 @@
+package op
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/tile"
+)
+
+// Generator identifies the code that kernels are made of, and so the tuned plans that still hold. A test
+// computes it from a sample of kernels.
+const Generator = "0"
+
+// Cell is what a plan is timed for: an operation without options, at its usual size for an order.
+type Cell struct {
+	Op    *Operation
+	DType array.DType
+	Order int
+}
+
+func (c Cell) String() string { return fmt.Sprintf("%s %v n=%d", c.Op.Name, c.DType, c.Order) }
+
+// Spec returns as much of the cell's kernel as its plans depend on.
+func (c Cell) Spec() Spec { return Spec{Op: c.Op, DType: c.DType, Size: c.Op.UsualSize(c.Order)} }
+
+// Cell returns the cell whose timing speaks for the kernel, if there is one.
+func (s Spec) Cell() (c Cell, ok bool) {
+	c, ok = Cell{s.Op, s.DType, s.N}, s.M == s.N
+	switch {
+	case s.Op.IsBanded():
+		ok = false
+	case s.Op.IsProduct():
+		c.Order, ok = s.order(), true
+	case s.Op.Reflects():
+		c.Order, ok = s.timedBlockOrder()
+	}
+	return c, ok
+}
+
+// TunedPlan is Plan for a kernel whose cell was timed, with the given winner.
+func (s Spec) TunedPlan(t tile.Target, winner tile.Plan) tile.Plan {
+	c, _ := s.Cell()
+	return s.planFrom(t, slices.Insert(s.tableRows(t), 0, planRow{c.Order, winner}))
+}
+
+// Choices returns the usual plan, and then the other candidates.
+func (s Spec) Choices(t tile.Target) []tile.Plan {
+	usual := s.Plan(t)
+	return slices.Insert(slices.DeleteFunc(s.Candidates(t), func(p tile.Plan) bool { return p == usual }), 0, usual)
+}
