@@ -22,7 +22,7 @@ func (q *sequence) walk(s *systems, rows int, link *Array) error {
 		spec.Sides = 1
 	}
 	// The size is for the estimate of a CPU's time.
-	part := q.nextPart(task{op: s.op, dtype: j.dtype, count: shape.Count, size: op.Size{M: s.Lower + s.Upper, N: rows}, device: j.device})
+	part := q.nextPart(s.op, shape.Count, op.Size{M: s.Lower + s.Upper, N: rows})
 	s.bind(part, &spec, rows)
 	if link != nil {
 		part.link = *link

@@ -55,13 +55,20 @@ func (q *sequence) reserve(t array.DType, l array.Layout) (a Array, err error) {
 	return a, err
 }
 
-// nextPart returns a job that has only the given task.
-func (q *sequence) nextPart(t task) *job {
+// nextPart returns a job with only the given facts.
+func (q *sequence) nextPart(o *op.Operation, count int, size op.Size) *job {
 	if q.part == nil {
 		q.part = new(job)
 	}
-	q.part.task, q.part.args, q.part.failures = t, ir.Args{}, nil
+	q.clearPart()
+	q.part.op, q.part.dtype, q.part.count, q.part.size, q.part.device = o, q.job.dtype, count, size, q.job.device
 	return q.part
+}
+
+func (q *sequence) clearPart() {
+	if p := q.part; p != nil && p.op != nil {
+		p.task, p.args, p.failures = task{}, ir.Args{}, nil
+	}
 }
 
 // launch runs or enqueues a kernel on the operands of part, whose arguments are bound. On a CPU it leaves
@@ -101,6 +108,9 @@ func (q *sequence) zero(a *Array) error {
 func (q *sequence) piece(first, count int) error {
 	j := q.job
 	q.first, q.used = first, 0
+	if count == j.count && !j.device.IsGPU() { // Copying the task would take a tenth of a tiny call.
+		return q.work(&j.task)
+	}
 	piece := j.task
 	piece.count = count
 	for i := range piece.views {
@@ -153,7 +163,7 @@ func (j *job) beginSequence(ctx context.Context) *sequence {
 }
 
 func (q *sequence) end() {
-	q.nextPart(task{})
+	q.clearPart()
 	clear(q.kernels)
 	q.ctx, q.lane, q.kernels = nil, nil, q.kernels[:0]
 }

@@ -95,10 +95,8 @@ func (q *sequence) solveSparse(t *task) error {
 
 func (q *sequence) solveDense(a, b, x, statuses Array) error {
 	j := q.job
-	part := q.nextPart(task{
-		op: op.Solve, options: j.options, dtype: j.dtype, count: x.layout.Count, size: j.size,
-		inputs: 2, operands: 3, views: [...]Array{a, b, x, statusSlot: statuses}, device: j.device,
-	})
+	part := q.nextPart(op.Solve, x.layout.Count, j.size)
+	part.options, part.inputs, part.operands, part.views = j.options, 2, 3, [...]Array{a, b, x, statusSlot: statuses}
 	err := q.launch(part, part.bind(j.device))
 	for _, f := range part.failures {
 		f.Index, f.Op = q.first+f.Index, j.op

@@ -92,7 +92,7 @@ const (
 	RingColumns = algo.RingColumns
 )
 
-func (s Spec) band() algo.Band {
+func (s *Spec) band() algo.Band {
 	switch {
 	case s.Band.Condensed:
 		return algo.CondensedRing
@@ -106,7 +106,7 @@ func powerOfTwoIn(x int) int { return 1 << (bits.Len(uint(max(x, 1))) - 1) }
 
 // pace chooses how the kernel walks. A GPU keeps the factors of one run in registers or of two in shared
 // memory, and a CPU as many as its caches hold.
-func (s Spec) pace(t tile.Target) tile.Pace {
+func (s *Spec) pace(t tile.Target) tile.Pace {
 	const frontWords, runWords, cacheBytes = 96, 128, 4 << 20
 	b := s.band()
 	columns := b.Width + 1 + s.Sides
@@ -141,7 +141,7 @@ func (s Spec) pace(t tile.Target) tile.Pace {
 }
 
 // ScratchBytes returns the stride of tile.ScratchBuffer for a BandKernel whose items have the given length.
-func (s Spec) ScratchBytes(t tile.Target, length int) int {
+func (s *Spec) ScratchBytes(t tile.Target, length int) int {
 	if s.Band.Stage == Condense || s.Band.Stage >= Judge {
 		return 0
 	}
