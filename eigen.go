@@ -4,7 +4,13 @@ import (
 	"context"
 
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/spectrum"
 )
+
+// MaxSpectralOrder is the largest order that the eigenvalue operations take, and the largest shorter side for [SVD] and
+// [SVDVals]. Above [MaxOrder], or with a longer side above [MaxSide], they compute on the CPU wherever the data lies,
+// and a call on a GPU's stream waits for that stream and returns when it is done.
+const MaxSpectralOrder = spectrum.MaxOrder
 
 // Eigh returns the eigenvalues and eigenvectors of each Hermitian n×n matrix of a (LAPACK's heev). It uses
 // only the lower triangle of A, and takes the diagonal as real. The values are n×1 and ascend. Column j of

@@ -89,7 +89,7 @@ func TestBadEigenproblems(t *testing.T) {
 	wantError(t, errorOf(EigValsH[float64](ctx, a, Generalized[float64](nil))), nil, "input b: the batch is nil")
 	wantError(t, errorOf(EigVals[complex128](ctx, a, Generalized(a))), ErrOption, "only to Eigh and EigValsH")
 	wantError(t, errorOf(EigVals[complex128](ctx, a, WithLeftVectors(single))), ErrOption, "option left")
-	wantError(t, errorOf(SVDVals[float64](ctx, must(New[float64](nil, 1, 1, MaxSide+1)))), ErrShape, "at most 1024")
+	wantError(t, errorOf(SVDVals[float64](ctx, must(New[float64](nil, 0, MaxSpectralOrder+1, 5000)))), ErrShape, "at most 4096")
 	_, _, err := Eig[complex128](ctx, a, WithLeftVectors(single))
 	wantError(t, err, ErrType, "output left has type c64")
 	_, _, _, err = SVD[float64](ctx, a, WithRCond(a))

@@ -12,7 +12,7 @@ const (
 	// MaxOrder is the largest order of a square matrix that operations take, and the largest shorter side
 	// of any other.
 	MaxOrder = op.MaxOrder
-	// MaxSide is the largest longer side of a matrix that [SVD] and [SVDVals] take.
+	// MaxSide is the largest longer side of a matrix that a single kernel takes.
 	MaxSide = op.MaxSide
 )
 

@@ -9,7 +9,7 @@ import (
 // SVD factors each m×n matrix of a as A = U·diag(s)·Vᴴ, in the reduced form (LAPACK's gesvd). With k the
 // smaller of m and n, u is m×k with orthonormal columns, s is k×1, descending and not negative, and vh is k×n
 // with orthonormal rows. In each column of u, the entry of largest modulus is real and positive. The shorter
-// side can be at most [MaxOrder], and the longer [MaxSide].
+// side can be at most [MaxSpectralOrder].
 //
 // R is the type of T's real part, and must be written out: SVD[float64](ctx, a).
 func SVD[R Real, T Scalar](ctx context.Context, a *Batch[T], options ...Option) (u *Batch[T], s *Batch[R], vh *Batch[T], err error) {

@@ -35,6 +35,7 @@ var layers = [][]string{
 	{"internal/verify"},
 	{"internal/blocked"},
 	{"internal/tuned"},
+	{"internal/spectrum"},
 	{"internal/op"},
 	{"internal/algo"},
 	{"internal/gemm"},

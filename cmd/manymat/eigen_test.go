@@ -40,7 +40,7 @@ func TestSingularValueShapes(t *testing.T) {
 	expect(t, "f.npz:s", f32, shape{4, 2}, 2, 1)
 	expect(t, "f.npz:vh", c64, shape{4, 2, 2}, 1i, 0, 0, 1)
 
-	for want, s := range map[string]shape{"(m, n)": {3}, "0×3": {0, 3}, "at most 128": {129, 130}, "at most 1024": {1, 1025}} {
+	for want, s := range map[string]shape{"(m, n)": {3}, "0×3": {0, 3}, "at most 4096": {0, 4097, 4098}} {
 		save(t, "a.npy", f32, s, 1)
 		_, stderr := command(t, exitError, "svdvals a.npy")
 		mustContain(t, stderr, want)

@@ -17,15 +17,18 @@ type Call struct {
 
 type entry struct {
 	run func(*Machine, *Call)
-	// limit, unless 0, is the longest side of the first input.
+	// limit, unless 0, is the longest shorter side of the first input.
 	limit int
 	// keep is the code, if any, whose outputs are not replaced.
 	keep status.Code
 }
 
-var table = map[*op.Operation]entry{}
+var table = map[*op.Operation]entry{
+	op.Eigh: spectral, op.EigValsH: spectral, op.GenEigh: spectral, op.GenEigValsH: spectral,
+	op.Eig: spectral, op.EigVals: spectral, op.Schur: spectral, op.SVD: spectral, op.SVDVals: spectral,
+}
 
-// Limit reports whether the package has the operation, and if so the longest side that its first input can have.
+// Limit reports whether the package has the operation, and if so the longest shorter side of its first input.
 // Zero means that memory is the only limit.
 func Limit(o *op.Operation) (side int, has bool) {
 	e, has := table[o]

@@ -217,6 +217,8 @@ func (j *job) runNow(ctx context.Context) (err error) {
 		return nil
 	case j.order() == 0:
 		return j.runOrderZero(ctx)
+	case j.isHosted() && j.device.IsGPU():
+		err = j.runHosted(ctx)
 	case j.isSequence():
 		err = j.runSequence(ctx)
 	case j.isWide():

@@ -156,6 +156,9 @@ func (p *placer) choose(j *job, runs float64) *Device {
 	if j.op.IsBanded() { // These take less time than their data needs on the bus.
 		return p.cpu
 	}
+	if j.isHosted() {
+		return p.cpu
+	}
 	count := float64(j.count)
 	if runs*count*j.coreTime(p.cpu) < gpuCallLatency || j.plan != nil || j.order() == 0 {
 		return p.cpu

@@ -38,10 +38,13 @@ func checkLarge(o *op.Operation, opts op.Options, s op.Size) error {
 	switch side, has := blocked.Limit(o); {
 	case !has:
 		return CheckKernelSize(o, opts, s)
-	case side > 0 && max(s.M, s.N) > side && !o.Fits(opts, s):
-		return errorf(ErrShape, "has matrices of %d×%d, and their sides can be at most %d", s.M, s.N, side)
+	case side == 0 || min(s.M, s.N) <= side:
+		return nil
+	case o.Inputs[0].Form == op.Square:
+		return errorf(ErrShape, "has order %d, and the largest supported is %d", s.N, side)
+	default:
+		return errorf(ErrShape, "has matrices of %d×%d, and the shorter side can be at most %d", s.M, s.N, side)
 	}
-	return nil
 }
 
 // CheckKernelSize returns an error if the size is too large for a single kernel. But for a product, its text

@@ -40,8 +40,8 @@ type Stream struct {
 	arrays   map[*memory]bool
 	kernels  map[*kernel]bool
 	lane     *lane
-	failures []Failure // of a CPU
-	flagged  int       // of a CPU
+	failures []Failure // of the calls that ran on the host
+	flagged  int       // likewise
 }
 
 // A series is a run of calls of one operation on equally many matrices. Matrices are numbered through
@@ -128,7 +128,7 @@ func (s *Stream) Check() error {
 
 func (s *Stream) enqueue(ctx context.Context, j *job) (err error) {
 	var k *kernel
-	if s.lane != nil && j.count > 0 && j.order() > 0 {
+	if s.lane != nil && j.count > 0 && j.order() > 0 && !j.isHosted() {
 		if j.isSequence() {
 			return s.enqueueSequence(ctx, j)
 		}
@@ -186,10 +186,10 @@ func (s *Stream) launch(k *kernel, o *op.Operation, count int, args func(first i
 	return nil
 }
 
-// runNow runs a CPU's job, or one that needs no kernel.
+// runNow runs a job that the host does, after all that came before it.
 func (s *Stream) runNow(ctx context.Context, j *job) error {
 	if s.lane != nil && j.count > 0 {
-		if err := s.device.gpu.driver.Synchronize(s.lane.stream); err != nil {
+		if err := s.drain(ctx); err != nil {
 			return err
 		}
 	}
@@ -202,6 +202,9 @@ func (s *Stream) runNow(ctx context.Context, j *job) error {
 
 // note records a call that is done.
 func (s *Stream) note(o *op.Operation, count int, failures []Failure) {
+	if s.forgetful {
+		return
+	}
 	s.flagged += len(failures)
 	for _, f := range failures[:min(len(failures), MaxListed-len(s.failures))] {
 		f.Call = s.calls

@@ -32,7 +32,7 @@ func (s *Stream) Wait(ctx context.Context) error {
 	// The long wait comes first and without the lock, so that other goroutines can go on enqueueing.
 	// If the driver fails here, it does so again in report.
 	if s.lane != nil {
-		if err := s.await(ctx); isCancellation(err) {
+		if err := s.await(ctx, s.event); isCancellation(err) {
 			return err
 		}
 	}
@@ -41,12 +41,12 @@ func (s *Stream) Wait(ctx context.Context) error {
 	return s.report()
 }
 
-func (s *Stream) await(ctx context.Context) error {
+func (s *Stream) await(ctx context.Context, event cuda.Event) error {
 	driver := s.device.gpu.driver
-	if err := driver.Record(s.lane.stream, s.event); err != nil {
+	if err := driver.Record(s.lane.stream, event); err != nil {
 		return err
 	}
-	return poll(ctx, func() (bool, error) { return driver.Reached(s.event) })
+	return poll(ctx, func() (bool, error) { return driver.Reached(event) })
 }
 
 // poll waits until the driver says yes, since its own waits cannot be cancelled. It spins, as they do, until a nap
@@ -71,7 +71,9 @@ func poll(ctx context.Context, ask func() (bool, error)) error {
 // report finishes the work, and forgets it.
 func (s *Stream) report() (err error) {
 	if s.lane != nil {
-		if s.flagged, err = s.lane.collect(s.list); err != nil {
+		var logged int
+		logged, err = s.lane.collect(s.list)
+		if s.flagged += logged; err != nil {
 			_ = s.device.gpu.driver.Synchronize(s.lane.stream) // No work may outlive its memory.
 		}
 		for m := range s.arrays {
@@ -92,6 +94,9 @@ func (s *Stream) list(r status.Record) {
 	tag := r.Matrix()
 	if tag >= s.matrices {
 		return // A captured graph has replayed a call from before the last Wait.
+	}
+	if len(s.failures) == MaxListed {
+		return
 	}
 	run := s.series[sort.Search(len(s.series), func(i int) bool { return s.series[i].firstTag > tag })-1]
 	number := int(tag - run.firstTag)
