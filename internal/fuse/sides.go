@@ -77,8 +77,7 @@ func factorGeneral(a *Node) factorization {
 		func(k *tile.Kernel, from tile.Operand, o []tile.Operand) tile.Matrix {
 			b := k.LoadRows(from, func(i tile.Index) tile.Index {
 				_, source := entries(o[3])(i).Max(k.Real(0)).Nearest() // it is NaN if the item failed
-				// Min also keeps a back end from scaling the two large terms of that integer apart, which could wrap.
-				return source.Min(k.Int(a.Rows-1)).Index(0, a.Rows-1)
+				return source.Index(0, a.Rows-1)
 			})
 			k.CheckInput(b)
 			algo.PreparedFactor(k, k.InPlace(o[0]), entries(o[1]), entries(o[2])).SolveLU(b)

@@ -120,7 +120,8 @@ const (
 func (s Space) String() string { return [...]string{"global", "shared", "private"}[s] }
 
 // Address locates an element: number Index+Offset+Const, counted in units of the access's Elem. In
-// global memory the count starts at Buffer's Addr + (First+Item)·Stride.
+// global memory the count starts at Buffer's Addr + (First+Item)·Stride. The sums, products and left
+// shifts that lead straight to an Index or an Offset must not overflow their type.
 type Address struct {
 	Space  Space
 	Buffer int

@@ -122,3 +122,33 @@ func privateMemory(k *kit) {
 	k.emit(k.Load(at(k.Real, ir.None, ir.None, 0), k.Real, n+2)...)
 	k.emit(k.Load(at(k.Integer, ir.None, ir.None, n+2), k.Integer, n)...)
 }
+
+// termsThatCancel has indices that are small, but are made of terms which would not fit 32 bits if a back
+// end scaled them apart.
+func termsThatCancel(k *kit) {
+	const n, pitch = 4, 3
+	k.Reserve(ir.Private, n*pitch*k.Real.Size())
+	whole := ir.Access{Address: ir.Address{Space: ir.Private}, Elem: k.Real}
+	k.Store(whole, k.Load(k.input(k.Real, 0), k.Real, n*pitch)...)
+
+	huge := k.with(ir.Mul, k.param(threeParam), 1<<28)
+	for i, far := range []ir.Value{k.integer(0x4b40_0000), k.integer(-1 << 30), huge} {
+		// Max hides how the term was made, as a cast from a float would.
+		term := k.Do(ir.Max, k.Do(ir.Add, k.below(n, i), far), far)
+		for _, at := range []ir.Address{
+			{Index: k.with(ir.Mul, k.Do(ir.Sub, term, far), pitch), Const: 1},
+			{Index: k.Do(ir.Sub, k.with(ir.Add, far, n), term)},
+			{Index: term, Offset: k.Do(ir.Sub, k.integer(2), far)},
+		} {
+			private, global := whole, k.input(k.Real, at.Const)
+			private.Index, private.Offset, private.Const = at.Index, at.Offset, at.Const
+			global.Index, global.Offset = at.Index, at.Offset
+			for _, mask := range []ir.Value{ir.None, k.oneIn(2, 5)} {
+				private.Mask = mask
+				k.emit(k.Load(private, k.Real, 2)...)
+				k.Store(private, k.Do(ir.Add, k.load(global), k.load(private)))
+			}
+		}
+	}
+	k.emit(k.Load(whole, k.Real, n*pitch)...)
+}

@@ -40,6 +40,7 @@ var recipes = []recipe{
 	{name: "masked accesses", write: maskedAccesses},
 	{name: "in place", write: inPlace},
 	{name: "private memory", write: privateMemory},
+	{name: "terms that cancel", write: termsThatCancel},
 	{name: "scattered stores", write: scatteredStores},
 	{name: "lanes along a row", write: alongARow, launch: func(a *ir.Args, items int64) { a.Count = 2 * items }},
 

@@ -47,8 +47,8 @@ func (l *lowerer) indexOf(m *ir.Access) index {
 	return x
 }
 
-// expand adds factor·v to x, looking through depth operations. It takes I32 arithmetic on the way
-// to a valid index not to wrap.
+// expand adds factor·v to x, looking through depth operations. That they do not overflow is a promise of
+// ir.Address. The terms that it finds may still be far larger than their sum.
 func (l *lowerer) expand(x *index, v ir.Value, factor int64, depth int) {
 	def := l.defs[v]
 	a, b := def.Args[0], def.Args[1]

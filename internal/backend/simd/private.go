@@ -58,16 +58,21 @@ func (l *lowerer) locate(x index, mask vreg, count int) column {
 		return l.spread(start, term{l.blend(mask, whole, l.splat(0)), 1})
 	}
 
-	at, terms := start.plus(x.constant*size), x.uniform
-	if x.varying.value == none {
-		at = l.displaced(frame, terms, size).plus(int(at.disp))
-	} else {
-		at.base = l.advance(frame, terms, size)
-	}
+	at := start.plus(x.constant * size)
 	switch {
-	case x.varying.value != none:
+	case x.varying.value == none:
+	case len(x.uniform) > 0 && l.has(VGather) && !l.wide:
+		// These indices wrap at 32 bits and the base does not, so terms that may cancel must meet in the indices.
+		c := l.spread(at, x.varying)
+		c.indices = l.pure(VIntAdd, c.indices, l.broadcast(l.advance(l.integer(0), x.uniform, l.lanes())), 0)
+		return c
+	default:
+		at.base = l.advance(frame, x.uniform, size)
 		return l.spread(at, x.varying)
-	case mask != none && (len(terms) > 0 || x.constant < 0 || int(at.disp)+count*size > l.staging):
+	}
+
+	at = l.displaced(frame, x.uniform, size).plus(int(at.disp))
+	if mask != none && (len(x.uniform) > 0 || x.constant < 0 || int(at.disp)+count*size > l.staging) {
 		wanted, safe := l.pointer(at), l.pointer(start)
 		return column{at: address{base: l.doImm(Choose, safe, wanted, int(l.testLanes(mask)))}}
 	}
