@@ -65,7 +65,7 @@ func (p *Product) OnCPUUntil(backend cpu.Backend, stopped func() bool) error {
 		*c = core{backend: backend, target: targetOf(backend), strips: map[stripKernel]*cpu.Kernel{}, packs: map[packKernel]*cpu.Kernel{}}
 	}
 	q := p.orientedFor(c.target)
-	run, width := shortRun(q.DType), blockColumns(c.target, q.DType)
+	run, width := shortRun(q.DType), q.blockColumns(c.target)
 	for n := range q.C.Count {
 		one := q.matrices(n, 1)
 		for j := 0; j < q.C.Cols; j += width {
@@ -82,8 +82,11 @@ func (p *Product) OnCPUUntil(backend cpu.Backend, stopped func() bool) error {
 	return err
 }
 
-func blockColumns(t tile.Target, d array.DType) int {
-	return max(t.VectorBytes, 32) * blockBytesPerByte / (shortRun(d) * d.Size())
+// blockColumns returns the width of a block of B, which is a multiple of that of a panel.
+func (p *Product) blockColumns(t tile.Target) int {
+	const leastTerms = 32
+	terms := min(max(p.A.Cols, leastTerms), shortRun(p.DType))
+	return max(t.VectorBytes, 32) * blockBytesPerByte / (terms * p.DType.Size()) &^ (panelWidth(t, p.DType) - 1)
 }
 
 // orientedFor returns the product or its transpose, whichever is cheaper.
@@ -107,7 +110,7 @@ func (p *Product) cycles(t tile.Target) float64 {
 	}
 	cycles := m*float64(ceilDiv(p.C.Cols, lanes))*k*parts*parts/2 + k*n*copying(&p.B)
 	if !p.A.adjacent() {
-		cycles += m * k * copying(&p.A) * float64(ceilDiv(p.C.Cols, blockColumns(t, p.DType)))
+		cycles += m * k * copying(&p.A) * float64(ceilDiv(p.C.Cols, p.blockColumns(t)))
 	}
 	if !p.C.adjacent() {
 		cycles += 3 * m * n * float64(ceilDiv(p.A.Cols, shortRun(p.DType)))
@@ -226,7 +229,7 @@ func (p *Product) Cut(backend cpu.Backend, threads int) Pieces {
 		wanted = int(min(s.whole.cycles(t)*float64(c.Count)/leastCycles, float64(2*threads)))
 	}
 	// Each piece packs its own B and reads its own A, so square pieces waste least.
-	s.down, s.across = ceilDiv(c.Rows, mostRows), ceilDiv(c.Cols, blockColumns(t, p.DType))
+	s.down, s.across = ceilDiv(c.Rows, mostRows), ceilDiv(c.Cols, p.blockColumns(t))
 	for {
 		s.rows, s.cols = roundUp(ceilDiv(c.Rows, s.down), stripRows), roundUp(ceilDiv(c.Cols, s.across), width)
 		switch {
