@@ -24,6 +24,10 @@ type spectrumMachine struct{ *Machine }
 
 func (m spectrumMachine) VectorBytes() int { return m.Target.VectorBytes }
 
+func (m spectrumMachine) Each(n int, f func(i int)) {
+	m.Parallel(n, func(_ *Machine, i int) { f(i) })
+}
+
 func (m spectrumMachine) Compile(k spectrum.Kernel) *cpu.Kernel { return m.Machine.Compile(k) }
 
 func (m spectrumMachine) Reserve(bytes int) []byte {

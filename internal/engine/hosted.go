@@ -10,7 +10,7 @@ import (
 func (t *task) isHosted() bool { return t.large && t.op.Iterative() }
 
 // hostedBytes bounds the copies of a GPU's matrices, unless the threads need more to have one each.
-const hostedBytes = 256 << 20
+var hostedBytes = 256 << 20
 
 // runHosted runs a GPU's job on the CPU, a piece at a time. The operands on the GPU pass through host memory.
 func (j *job) runHosted(ctx context.Context) error {

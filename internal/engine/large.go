@@ -79,6 +79,9 @@ func (q *sequence) runLargeOnCPU(m *blocked.Machine, t *task) error {
 // speedUp estimates what threads gain on one large matrix.
 func (t *task) speedUp(threads int) float64 {
 	const sidePerThread = 128
+	if t.isHosted() { // Most of its steps wait for one another.
+		return min(float64(threads), 2)
+	}
 	useful := float64(max(t.size.M, t.size.N, t.size.Sides)) / sidePerThread
 	return 1 + min(float64(threads-1), useful)/2
 }

@@ -48,7 +48,6 @@ func writeReflect(w writer) {
 				places[c].storeElement(imag, x[c].subMul(dot, n[2+c]))
 			}
 		})
-		w.Yield()
 	})
 }
 

@@ -1,10 +1,10 @@
 package spectrum
 
 // leastForEarlyDeflation is the smallest block on which it pays.
-var leastForEarlyDeflation = 150
+const leastForEarlyDeflation = 150
 
 // deflationWindow returns the order of the corner in which early deflation looks at a block of order n.
-var deflationWindow = func(n int) int { return min(96, max(32, n/12)) }
+func deflationWindow(n int) int { return min(96, max(32, n/12)) }
 
 // deflateEarly brings the last corner of the block from first up to end to its Schur form. That spreads the entry
 // before the corner over a column, the spike, whose last entries are often negligible long before any of the

@@ -122,11 +122,12 @@ func assignReal[R float](a, b matrix[R], sign R) {
 	if max(a.rowStep, b.rowStep) <= 2 {
 		a, b = a.transposed(), b.transposed()
 	}
+	result, source, toStep, fromStep := a.data, b.data, a.colStep, b.colStep
 	for i := range a.rows {
 		to, from := a.start+i*a.rowStep, b.start+i*b.rowStep
 		for range a.cols {
-			a.data[to] = R(sign*b.data[from]) + 0
-			to, from = to+a.colStep, from+b.colStep
+			result[to] = R(sign*source[from]) + 0
+			to, from = to+toStep, from+fromStep
 		}
 	}
 }

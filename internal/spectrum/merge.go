@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/manymat/manymat/internal/status"
 )
 
 // merge diagonalizes D + z·zᵀ for the columns from lo up to hi. For singular values the matrix is D with z in
@@ -151,6 +153,9 @@ func (d *divider[R]) solveSecular(terms []term) {
 	}
 	for _, k := range kernels {
 		s.launch(k, len(terms), len(terms))
+	}
+	if math.IsNaN(terms[0].perRight) { // which depends on every root
+		s.fail(status.NoConvergence, noStep)
 	}
 }
 

@@ -1,6 +1,10 @@
 package spectrum
 
-import "github.com/manymat/manymat/internal/ir"
+import (
+	"math"
+
+	"github.com/manymat/manymat/internal/ir"
+)
 
 // The kernels for the secular equation 1 + Σ z²/(d − λ) = 0, in double precision. For singular values, d and λ
 // stand for squares. A root is held as an offset from the nearer of the poles around it, so that its distance
@@ -56,10 +60,9 @@ type secularWriter struct {
 func (w secularWriter) own(field int) place { return w.across(ownTerm, w.int(field)) }
 
 func (w secularWriter) eachTerm(body func(field func(int) value)) {
-	w.loop(w.int(0), w.param(0).mul(w.int(termFields)), termFields, func(at value) {
+	w.longLoop(w.int(0), w.param(0).mul(w.int(termFields)), termFields, func(at value) {
 		body(func(field int) value { return w.one(allTerms, at).plus(field).load() })
 	})
-	w.Yield()
 }
 
 // gap returns the distance from the pole y up to the pole x.
@@ -98,6 +101,7 @@ const mostSecularSteps = 500
 
 // findRoots needs positive z. Each step takes the root of a model with the value and the two slopes, whose only
 // poles are the two around the root (Li's middle way, as in LAPACK's laed4). If that is no progress, it bisects.
+// The offset is NaN if the steps run out.
 func (w secularWriter) findRoots() {
 	zero, half, epsilon := w.real(0), w.real(0.5), w.real(0x1p-52)
 	lower, width := w.own(termD).load(), w.own(termWidth).load()
@@ -106,7 +110,8 @@ func (w secularWriter) findRoots() {
 	// The offset is t times the signed distance from the origin to the other pole.
 	fromAbove := middle.f.less(zero)
 	origin, span := fromAbove.pick(w.own(termNext).load(), lower), fromAbove.pick(width.do(ir.Neg), width)
-	t, least, most, steps := w.variable(half), w.variable(zero), w.variable(half), w.variable(w.real(mostSecularSteps))
+	t, least, most := w.variable(half), w.variable(zero), w.variable(half)
+	steps, found := w.variable(w.real(mostSecularSteps)), w.real(-1)
 	improve := func(v secularValue) {
 		now := t.get()
 		offset, rest := now.mul(span), span.subMul(now, span)
@@ -124,17 +129,17 @@ func (w secularWriter) findRoots() {
 		next = least.get().less(next).and(next.less(most.get())).pick(next, least.get().add(most.get()).mul(half))
 
 		noise := v.size.add(near.do(ir.Abs)).mul(epsilon).mul(w.real(2))
-		goesOn := zero.less(steps.get()).and(noise.less(v.f.do(ir.Abs))).and(stuck.do(ir.Not))
-		goesOn = goesOn.and(now.mul(epsilon).less(next.sub(now).do(ir.Abs)))
+		busy, moves := zero.less(steps.get()), now.mul(epsilon).less(next.sub(now).do(ir.Abs))
+		goesOn := busy.and(noise.less(v.f.do(ir.Abs))).and(stuck.do(ir.Not)).and(moves)
 		t.set(goesOn.pick(next, now))
-		steps.set(goesOn.pick(steps.get().sub(w.real(1)), zero))
+		steps.set(goesOn.pick(steps.get().sub(w.real(1)), busy.pick(found, steps.get())))
 	}
 	improve(middle)
 	w.While(ir.Block, func() ir.Value { return zero.less(steps.get()).id }, func() {
 		improve(w.evaluate(origin, t.get().mul(span)))
 	})
 	w.own(termOrigin).store(origin)
-	w.own(termOffset).store(t.get().mul(span))
+	w.own(termOffset).store(steps.get().less(zero).pick(t.get().mul(span), w.real(math.NaN())))
 }
 
 // fitWeights uses Löwner's formula. Vectors that are made from its z are orthogonal (Gu and Eisenstat).

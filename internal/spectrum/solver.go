@@ -16,6 +16,8 @@ type Machine interface {
 	Reserve(bytes int) []byte
 	Mark() int
 	Release(mark int)
+	// Each calls f for every i below n, on the machine's threads.
+	Each(n int, f func(i int))
 	Compile(Kernel) *cpu.Kernel
 	VectorBytes() int
 	// AddProduct adds sign·A·B to C, for matrices of a real type.
@@ -111,6 +113,12 @@ func (s *solver[R]) bindBytes(buffer int, memory []byte, start, item int) {
 
 // launch runs a kernel on count items.
 func (s *solver[R]) launch(kind kernelKind, count int, params ...int) {
+	s.prepare(kind, count, params...)
+	s.machine.Stop(s.kernels[kind].Run(&s.args, &s.memory))
+}
+
+// prepare is launch without the run.
+func (s *solver[R]) prepare(kind kernelKind, count int, params ...int) {
 	if s.kernels[kind] == nil {
 		s.kernels[kind] = s.machine.Compile(newKernel(kind, s.dtype))
 	}
@@ -119,7 +127,6 @@ func (s *solver[R]) launch(kind kernelKind, count int, params ...int) {
 	for i, x := range params {
 		s.args.Params[i] = int64(x)
 	}
-	s.machine.Stop(s.kernels[kind].Run(&s.args, &s.memory))
 }
 
 // addProduct adds sign·A·B to C, as real products of their parts.

@@ -13,11 +13,11 @@ const (
 // The buffers and parameters of a timesKernel. The rows are whole groups, and all vectors have their imaginary
 // parts equally far away.
 const (
-	timesA = iota
-	timesX
-	timesY
+	timesX = iota
 	timesW
 	timesZ
+	timesY
+	timesA
 	timesSums       // a vector of partial sums for each column
 	timesSumsAcross // the same, with one to an item
 )
@@ -48,7 +48,7 @@ func (k timesKernel) write(w writer) {
 	if k.kind&takesDots == 0 {
 		return
 	}
-	w.loop(first, cols, w.lanes, func(j value) {
+	w.loop(first.and(w.int(-w.lanes)), cols, w.lanes, func(j value) {
 		z, sums := w.along(timesZ, j), w.across(timesSumsAcross, j.mul(w.int(w.lanes)))
 		total := z.element(w.param(timesVectorImag))
 		for part := range total {
@@ -110,7 +110,7 @@ func (k timesKernel) columns(w writer, j value, count int) {
 		rows(top, addsColumns)
 		top = top.add(w.int(group))
 	}
-	w.loop(top, w.param(timesRows), group, func(i value) { rows(i, k.kind) })
+	w.longLoop(top, w.param(timesRows), group, func(i value) { rows(i, k.kind) })
 	for c := 0; c < count && k.kind&takesDots != 0; c++ {
 		total := make(element, len(x[c]))
 		for part := range total {
@@ -122,5 +122,4 @@ func (k timesKernel) columns(w writer, j value, count int) {
 		}
 		w.along(timesSums, j.mul(w.int(w.lanes))).plus(c*w.lanes).storeElement(w.param(timesSumsImag), total)
 	}
-	w.Yield()
 }

@@ -45,6 +45,15 @@ func (w writer) loop(from, to value, step int, body func(i value)) {
 	w.For(from.id, to.id, step, func(i ir.Value) { body(w.wrap(i)) })
 }
 
+// longLoop is loop with places where the kernel may return to Go.
+func (w writer) longLoop(from, to value, step int, body func(i value)) {
+	const turns = 64
+	w.loop(from, to, turns*step, func(first value) {
+		w.loop(first, first.add(w.int(turns*step)).do(ir.Min, to), step, body)
+		w.Yield()
+	})
+}
+
 // variable carries a value from one turn of a loop to the next.
 type variable struct {
 	b *ir.Builder

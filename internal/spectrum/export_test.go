@@ -1,0 +1,4 @@
+package spectrum
+
+// SweepLimit lets a test cut iterations short.
+var SweepLimit = &sweepLimit
