@@ -16,7 +16,7 @@ type Pattern engine.Pattern
 // Analyze finds the cheapest solver for matrices with the entries of a, whose values it ignores. It tries to bring
 // them into a narrower band, by the reverse Cuthill-McKee ordering.
 //
-// A pattern whose order is above [MaxOrder], and whose band stays wider than [MaxBandwidth], is refused with an error
+// A pattern whose order is above 4,096, and whose band stays wider than [MaxBandwidth], is refused with an error
 // that matches [ErrShape].
 func Analyze(a sparse.Structure) (*Pattern, error) {
 	if err := sparse.Validate(a); err != nil {

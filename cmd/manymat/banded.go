@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/reorder"
 )
 
 var aboutBanded = map[*op.Operation]string{
@@ -14,7 +15,7 @@ var aboutBanded = map[*op.Operation]string{
 		"may be left out.\n",
 	op.BandSolve: "AB has KL+KU+1 rows, and AB[KU+i-j, j] is A[i,j], as in SciPy's solve_banded.\n",
 	op.SparseSolve: "A is a sparse matrix, or a batch of dense ones whose zeros are left out. Its pattern is reordered to a narrow\n" +
-		fmt.Sprintf("band. Above order %d, that must have at most %d diagonals on each side.\n", op.MaxOrder, op.MaxBandwidth),
+		fmt.Sprintf("band. Above order %d, that must have at most %d diagonals on each side.\n", reorder.MaxDenseOrder, op.MaxBandwidth),
 }
 
 // addBandedFlags defines the flags that only an operation in op.Banded has.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"testing"
 )
@@ -61,8 +62,12 @@ func TestSparseSolveCommand(t *testing.T) {
 	}
 	_, stderr = command(t, exitError, "sparsesolve a.mtx b.npy --values b.npy")
 	mustContain(t, stderr, "a.mtx has 4 entries")
-	save(t, "full.npy", f32, shape{130, 130}, 1)
-	_, stderr = command(t, exitError, "sparsesolve full.npy b.npy")
+	star := "%%MatrixMarket matrix coordinate real general\n5000 5000 100\n"
+	for j := range 100 {
+		star += fmt.Sprintln(1, j+1, 1)
+	}
+	must(t, os.WriteFile("star.mtx", []byte(star), 0o644))
+	_, stderr = command(t, exitError, "sparsesolve star.mtx b.npy")
 	mustContain(t, stderr, "too large and wide")
 }
 

@@ -49,7 +49,7 @@ Modes:
 	parsedFlag(flags, &c.Ops, "ops", "copy,inv,solve,lu,chol,spdinv,eigh,eigvals,svd", "a `list` of operations, or all",
 		operationsIn(slices.Concat([]*op.Operation{bench.Copy}, op.All, op.Banded)))
 	parsedFlag(flags, &c.DTypes, "dtypes", "f32,f64,c64,c128", "a `list` of element types", listOf(array.ParseFloat))
-	parsedFlag(flags, &c.Sizes, "sizes", "3,4,8,16,32,50,64,77,100,128", "a `list` of orders and ranges, such as 3,8-16; banded operations take any order, and 64,512 by default", parseLengths)
+	parsedFlag(flags, &c.Sizes, "sizes", "3,4,8,16,32,50,64,77,100,128", "a `list` of orders and ranges, such as 3,8-16; banded operations take 64,512 by default", sizesUpTo(op.MaxLength))
 	parsedFlag(flags, &c.Batch, "batch", "", "the `number` of matrices (default enough to outgrow the caches, or fewer for an iterative method)", between(1, maxBatch))
 	parsedFlag(flags, &c.Mode, "mode", string(bench.Resident), "the `mode`: what to time", choice(modes))
 	parsedFlag(flags, &c.Inner, "inner", "", "the inner `length` of matmul (default n), the samples of a covariance (default 2n, at least 32), or the rows of lstsq (default 2n)",
@@ -61,24 +61,10 @@ Modes:
 	return cmd
 }
 
-// parseLengths is parseSizes, but also takes single orders that only banded operations can have.
-func parseLengths(text string) ([]int, error) {
-	ranges, err := listOf(func(item string) ([]int, error) {
-		if n, err := between(op.MaxOrder+1, op.MaxLength)(item); err == nil {
-			return []int{n}, nil
-		}
-		return parseSizes(item)
-	})(text)
-	return slices.Concat(ranges...), err
-}
-
 func (c *benchmark) run(cmd *cobra.Command, _ []string) (err error) {
 	c.Options = switchedOn(cmd)
 	if !cmd.Flags().Changed("sizes") {
 		c.Lengths = []int{64, 512}
-	}
-	if i := slices.IndexFunc(c.Ops, func(o *op.Operation) bool { return !o.IsBanded() }); i >= 0 && slices.Max(c.Sizes) > op.MaxOrder {
-		return usageErrorf("--sizes has %d, but for %s an order must be from 1 to %d", slices.Max(c.Sizes), c.Ops[i].Name, op.MaxOrder)
 	}
 	if c.Device, err = c.where.preferGPU().open(); err != nil {
 		return err

@@ -107,24 +107,29 @@ const (
 
 var parseOrder = between(1, op.MaxOrder)
 
-// parseSizes parses orders and ranges of them, such as 3,4,16-32.
-func parseSizes(text string) ([]int, error) {
-	ranges, err := listOf(func(item string) (sizes []int, err error) {
+// sizesUpTo parses orders and ranges of them, such as 3,4,16-32.
+func sizesUpTo(most int) func(string) ([]int, error) {
+	const longestRange = 1 << 12
+	parse := between(1, most)
+	item := func(item string) (sizes []int, err error) {
 		from, to, isRange := strings.Cut(item, "-")
 		if !isRange {
 			to = from
 		}
-		first, errFirst := parseOrder(from)
-		last, errLast := parseOrder(to)
-		if errFirst != nil || errLast != nil || first > last {
-			return nil, fmt.Errorf("%q is neither an order from 1 to %d nor a range of them, such as 8-16", item, op.MaxOrder)
+		first, errFirst := parse(from)
+		last, errLast := parse(to)
+		if errFirst != nil || errLast != nil || first > last || last-first >= longestRange {
+			return nil, fmt.Errorf("%q is neither an order from 1 to %d nor a short range of them, such as 8-16", item, most)
 		}
 		for n := first; n <= last; n++ {
 			sizes = append(sizes, n)
 		}
 		return sizes, nil
-	})(text)
-	return slices.Concat(ranges...), err
+	}
+	return func(text string) ([]int, error) {
+		ranges, err := listOf(item)(text)
+		return slices.Concat(ranges...), err
+	}
 }
 
 // operationIn parses the name of one of the given operations.

@@ -219,7 +219,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 	inNewDirectory(t)
 	for path, s := range map[string]shape{
 		"a.npy": {2, 2, 2}, "three.npy": {3, 2, 2}, "one.npy": {2, 2}, "wide.npy": {2, 3}, "tall.npy": {3, 2}, "line.npy": {3},
-		"large.npy": {129, 129}, "empty.npy": {0, 0}, "endless.npy": {1 << 45, 2, 0}, "x.npy": {1},
+		"empty.npy": {0, 0}, "endless.npy": {1 << 45, 2, 0}, "x.npy": {1},
 	} {
 		save(t, path, f64, s, 2)
 	}
@@ -234,7 +234,6 @@ func TestBadInputChangesNothing(t *testing.T) {
 		"inv .":                                 "directory",
 		"inv wide.npy":                          "square",
 		"inv line.npy":                          "square",
-		"inv large.npy":                         "order 129",
 		"inv empty.npy":                         "0×0",
 		"inv complex.npy --dtype f64":           "imaginary",
 		"inv a.npy --device cuda:9999":          "GPU",

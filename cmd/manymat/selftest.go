@@ -38,7 +38,7 @@ usable GPU if there is one.`,
 		choice(map[string]conformance.Depth{"quick": conformance.Quick, "standard": conformance.Standard, "full": conformance.Full}))
 	parsedFlag(flags, &c.Ops, "ops", "", "only this `list` of operations", listOf(operationIn(slices.Concat(op.All, op.Banded))))
 	parsedFlag(flags, &c.DTypes, "dtypes", "", "only this `list` of element types", listOf(array.ParseFloat))
-	parsedFlag(flags, &c.Sizes, "sizes", "", "only this `list` of orders and ranges, such as 3,8-16", parseSizes)
+	parsedFlag(flags, &c.Sizes, "sizes", "", "only this `list` of orders and ranges, such as 3,8-16", sizesUpTo(conformance.MaxOrder))
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "print every case")
 	flags.IntVar(&c.Part, partFlag, 0, "")
 	flags.IntVar(&c.Parts, partsFlag, 0, "")

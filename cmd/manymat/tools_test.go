@@ -43,7 +43,7 @@ func TestWrongUsage(t *testing.T) {
 		"devices cpu":                     "no arguments",
 		"selftest --ops invert":           "unknown operation",
 		"bench --sizes 8-4":               "range",
-		"bench --sizes 129":               "1 to 128",
+		"bench --sizes 0":                 "from 1 to",
 		"kernel inv --n 3 --upper":        "no option --upper",
 		"kernel inv --n 3 --target sm_60": "sm_70",
 		"kernel inv --n 3 --plan fast":    "plan",

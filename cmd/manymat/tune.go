@@ -35,7 +35,7 @@ model of device. The device auto is the first usable GPU, or else the CPU. Keep 
 	c.where.addDeviceFlag(flags)
 	parsedFlag(flags, &c.ops, "ops", "inv,solve,chol", "a `list` of dense operations, or all", operationsIn(op.All))
 	parsedFlag(flags, &c.dtypes, "dtypes", "f64", "a `list` of element types", listOf(array.ParseFloat))
-	parsedFlag(flags, &c.sizes, "sizes", "3,4,8,16,32", "a `list` of orders and ranges, such as 3,8-16", parseSizes)
+	parsedFlag(flags, &c.sizes, "sizes", "3,4,8,16,32", "a `list` of orders and ranges, such as 3,8-16", sizesUpTo(op.MaxOrder))
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "print the time of every plan")
 	flags.BoolVar(&c.clear, "clear", false, "delete the device's tuned plans, and time nothing")
 	return cmd

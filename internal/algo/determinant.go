@@ -16,11 +16,18 @@ type Determinant struct {
 // Determine returns the determinant of a/scale, where scale is a power of two, and destroys a.
 // A singular matrix is not flagged.
 func Determine(k *tile.Kernel, a tile.Matrix, scale tile.Scalar) Determinant {
+	return ProductOfPivots(k, scale, func(include func(tile.Scalar, tile.Mask)) {
+		eliminate(a, a.Pivoting(tile.FirstLargest), tile.Index.From, func(s step) { include(s.pivot, s.moved) })
+	})
+}
+
+// ProductOfPivots is Determine for the steps of an elimination, each of which has a pivot and may have moved a row.
+func ProductOfPivots(k *tile.Kernel, scale tile.Scalar, steps func(include func(pivot tile.Scalar, moved tile.Mask))) Determinant {
 	_, shift := scale.Split()
 	fraction, exponent := k.NewVariable(k.Element(1)), k.NewIntVariable(k.Int(0))
-	eliminate(a, a.Pivoting(tile.FirstLargest), tile.Index.From, func(s step) {
-		k.CheckResult(s.pivot)
-		factor, e := s.moved.Pick(s.pivot.Neg(), s.pivot).Split()
+	steps(func(pivot tile.Scalar, moved tile.Mask) {
+		k.CheckResult(pivot)
+		factor, e := moved.Pick(pivot.Neg(), pivot).Split()
 		product, carry := fraction.Get().Mul(factor).Split()
 		fraction.Set(product)
 		exponent.Set(exponent.Get().Add(e).Add(carry).Sub(shift))
@@ -40,4 +47,14 @@ func (d Determinant) SignAndLog() (sign, log tile.Scalar) {
 	regular, size := d.fraction.NonZero(), d.fraction.Abs()
 	sign = regular.Pick(d.fraction.Over(size), d.k.Real(0))
 	return sign, regular.Pick(size.LogJoin(d.exponent), d.k.Real(math.Inf(-1)))
+}
+
+// SignAndLongLog is SignAndLog for an exponent of up to 2³⁰, which is more than Int.Float takes.
+func (d Determinant) SignAndLongLog() (sign, log tile.Scalar) {
+	const unit = 1 << 20
+	units, _ := d.exponent.Plus(1<<30 + unit/2).DivMod(unit)
+	units = units.Plus(-(1 << 30) / unit)
+	d.exponent = d.exponent.Sub(units.Times(unit))
+	sign, log = d.SignAndLog()
+	return sign, log.AddMul(units.Float(), d.k.Real(unit*math.Ln2))
 }

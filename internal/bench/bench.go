@@ -65,6 +65,9 @@ type Cell struct {
 
 func (c Cell) String() string { return fmt.Sprintf("%s %v n=%d", c.name, c.DType, c.N) }
 
+// isLarge reports whether the cell is one for the blocked algorithms.
+func (c Cell) isLarge() bool { return c.Op != Copy && !c.Op.IsBanded() && c.Op.IsLarge(c.options, c.size) }
+
 // Result is the outcome for a cell.
 type Result struct {
 	Cell
@@ -80,6 +83,11 @@ type Result struct {
 func (c Config) Check() error {
 	if c.Mode.crossesBus() && !c.Device.IsGPU() {
 		return fmt.Errorf("the mode %s times transfers, and so needs a GPU", c.Mode)
+	}
+	for _, cell := range c.cells() {
+		if cell.isLarge() && c.Mode == Compile {
+			return fmt.Errorf("%v takes many kernels, and the mode %s times single ones: use orders up to %d", cell.Cell, c.Mode, op.MaxOrder)
+		}
 	}
 	return nil
 }

@@ -36,7 +36,9 @@ func (m Mode) Header() string {
 // Row returns a line of the table for people.
 func (m Mode) Row(r Result) string {
 	plan := "-"
-	if r.Op != Copy && !r.Op.IsBanded() {
+	if r.isLarge() {
+		plan = "blocked"
+	} else if r.Op != Copy && !r.Op.IsBanded() {
 		plan = r.Kernel.Plan.String()
 	}
 	row := func(figures ...any) string { return line(r.name, r.DType, r.N, plan, figures...) }

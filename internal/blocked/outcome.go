@@ -90,14 +90,14 @@ func (m *Machine) clearOutcomes(count int) {
 
 // spoil overwrites an output of the matrices that are flagged, unless their code is the one to keep: numbers with
 // NaN, pivots with no exchange, and a count with 0.
-func (m *Machine) spoil(out View, keep status.Code) {
+func (m *Machine) spoil(out View, keep status.Code, firstPivot int) {
 	if out.IsEmpty() {
 		return
 	}
 	if out.runsDown() {
 		out = out.T()
 	}
-	m.run(&step{kernel: spoiler{out.DType}, operands: operands{out}, sizes: sizes{out.Rows, out.Cols, int(keep)}})
+	m.run(&step{kernel: spoiler{out.DType}, operands: operands{out}, sizes: sizes{out.Rows, out.Cols, int(keep), firstPivot}})
 }
 
 type spoiler struct{ dtype array.DType }
@@ -110,7 +110,7 @@ func (k spoiler) Generate(t tile.Target) (*ir.Program, error) {
 				sweep(c, c.Int(0), c.Size(1), func(first tile.Int, live tile.Mask) {
 					at, nan := c.Operand(0, k.dtype, false).From(i, first).Along(), c.Real(math.NaN())
 					if k.dtype == array.I32 {
-						at.StoreInt(first.Add(c.Lane()), live)
+						at.StoreInt(first.Add(c.Lane()).Add(c.Size(3)), live)
 					} else {
 						at.Store(c.Complex(nan, nan), live)
 					}

@@ -45,13 +45,15 @@ type patch struct {
 
 // eachPatch calls body for the tiles of a pass that meet the triangle.
 func eachPatch(c *tile.Crew, t tile.Triangle, body func(patch)) {
-	c.EachTile(func(down, across tile.Int) { visitPatch(c, down, across.Times(c.Lanes), t, body) })
+	c.EachTile(func(down, across tile.Int) {
+		visitPatch(c, down.Times(passHeight(c.Target)), across.Times(c.Lanes), t, body)
+	})
 }
 
-func visitPatch(c *tile.Crew, down, left tile.Int, t tile.Triangle, body func(patch)) {
+func visitPatch(c *tile.Crew, top, left tile.Int, t tile.Triangle, body func(patch)) {
 	p := patch{rows: make([]tile.Int, passHeight(c.Target)), left: left}
 	for r := range p.rows {
-		p.rows[r] = down.Times(len(p.rows)).Plus(r).Min(c.Size(0).Plus(-1))
+		p.rows[r] = top.Plus(r).Min(c.Size(0).Plus(-1))
 	}
 	c.If(p.meets(c, t), func() {
 		c.Across(left, c.Size(1), func(live tile.Mask) {

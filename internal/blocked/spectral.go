@@ -39,6 +39,8 @@ func (m spectrumMachine) Reserve(bytes int) []byte {
 }
 
 func (m spectrumMachine) AddProduct(t array.DType, c array.Host, sign float64, a, b array.Host) {
-	view := func(h array.Host) View { return View{Layout: h.Layout, DType: t, Host: h.Memory, Addr: uint64(h.Start)} }
+	view := func(h array.Host) View {
+		return View{Layout: h.Layout, DType: t, Host: h.Memory, Addr: uint64(h.Start)}
+	}
 	m.Multiply(view(c), complex(sign, 0), view(a), view(b), 1)
 }

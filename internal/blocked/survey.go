@@ -18,7 +18,9 @@ type Extent struct {
 }
 
 // Survey does CheckInput and measures a part of v. The result lies in the workspace.
-func (m *Machine) Survey(v View, part tile.Part) Extent {
+func (m *Machine) Survey(v View, part tile.Part) Extent { return m.survey(v, part, true) }
+
+func (m *Machine) survey(v View, part tile.Part, checks bool) Extent {
 	if v.runsDown() {
 		v, part = v.T(), flipped(part)
 	}
@@ -26,7 +28,7 @@ func (m *Machine) Survey(v View, part tile.Part) Extent {
 	realType := v.DType.Real()
 	found := m.New(realType, v.Count, 5, 1)
 	defer m.Release(m.Mark())
-	s := m.pass(&step{kernel: surveyor{v.DType, m.sourceOf(v, part, false)}, operands: operands{v}})
+	s := m.pass(&step{kernel: surveyor{v.DType, m.sourceOf(v, part, false), checks}, operands: operands{v}})
 	s.across = ceilDiv(s.across, surveySpan(m.Target))
 	tiles := m.New(realType, v.Count, 2, s.down*s.across)
 	s.operands[1], s.sizes[2] = tiles, s.across
@@ -65,8 +67,9 @@ func (e extremes) ofAllLanes() (largest, smallest tile.Scalar) {
 
 // surveyor leaves the extremes of each tile in a column of its second operand.
 type surveyor struct {
-	dtype array.DType
-	from  source
+	dtype  array.DType
+	from   source
+	checks bool
 }
 
 func (k surveyor) Generate(t tile.Target) (*ir.Program, error) {
@@ -74,10 +77,12 @@ func (k surveyor) Generate(t tile.Target) (*ir.Program, error) {
 		c.EachTile(func(down, across tile.Int) {
 			e, width := newExtremes(c), surveySpan(t)*c.Lanes
 			c.For(across.Times(width), across.Plus(1).Times(width).Min(c.Size(1)), c.Lanes, func(left tile.Int) {
-				visitPatch(c, down, left, k.from.part.Triangle, func(p patch) {
+				visitPatch(c, down.Times(passHeight(t)), left, k.from.part.Triangle, func(p patch) {
 					for _, i := range p.rows {
 						x := k.from.read(c, 0, p, i)
-						c.CheckInputNumber(x)
+						if k.checks {
+							c.CheckInputNumber(x)
+						}
 						e.note(x.AbsMax(), x.AbsMax())
 					}
 				})

@@ -26,6 +26,18 @@ type entry struct {
 var table = map[*op.Operation]entry{
 	op.Eigh: spectral, op.EigValsH: spectral, op.GenEigh: spectral, op.GenEigValsH: spectral,
 	op.Eig: spectral, op.EigVals: spectral, op.Schur: spectral, op.SVD: spectral, op.SVDVals: spectral,
+	op.Inv:       {run: inv},
+	op.Solve:     {run: solve},
+	op.LU:        {run: lu, keep: status.Singular},
+	op.LUSolve:   {run: luSolve},
+	op.Det:       {run: determine},
+	op.SLogDet:   {run: determine},
+	op.Chol:      {run: chol},
+	op.CholSolve: {run: cholSolve},
+	op.CholInv:   {run: cholInv},
+	op.SPDSolve:  {run: spdSolve},
+	op.SPDInv:    {run: spdInv},
+	op.TriSolve:  {run: triSolve},
 }
 
 // Limit reports whether the package has the operation, and if so the longest shorter side of its first input.
@@ -42,7 +54,7 @@ func (m *Machine) Run(c *Call) (outcomes View) {
 	defer m.Release(m.Mark())
 	e.run(m, c)
 	for _, out := range c.Out {
-		m.spoil(out, e.keep)
+		m.spoil(out, e.keep, c.Options.FirstPivot())
 	}
 	return m.outcomes
 }

@@ -53,6 +53,7 @@ func bandShapes(o *op.Operation) (shapes []bandCase) {
 			add(s[0], s[1], s[2], s[3], false, false)
 		}
 		add(1, 1, 150, 1, false, true)
+		add(40, 40, 150, 2, false, false)
 	}
 	return shapes
 }
@@ -68,7 +69,7 @@ func (c Config) bandCases() (cases []bandCase) {
 			case len(c.Sizes) > 0 && shape.n > op.MaxOrder:
 				continue
 			case len(c.Sizes) > 0:
-				orders = c.Sizes
+				orders = slices.DeleteFunc(slices.Clone(c.Sizes), func(n int) bool { return n > op.MaxOrder })
 			}
 			for k, t := range array.Floats {
 				everyType := c.Depth == Full || len(c.Sizes) > 0 || len(c.DTypes) > 0

@@ -18,17 +18,13 @@ type testCase struct {
 	storage
 	// Each of these costs more kernels, or more time.
 	otherStorage, broadcast, everyPlan, largeBatch bool
+	// mostSamples, unless 0, limits the batch.
+	mostSamples int
 }
 
 // cases lists what the configuration selects, by increasing order.
 func (c Config) cases() []testCase {
-	ops, dtypes := c.Ops, c.DTypes
-	if len(ops) == 0 {
-		ops = op.All
-	}
-	if len(dtypes) == 0 {
-		dtypes = array.Floats
-	}
+	ops, dtypes := c.opsAndTypes()
 	var cases []testCase
 	for n := 1; n <= op.MaxOrder; n++ {
 		for _, o := range ops {
@@ -43,6 +39,16 @@ func (c Config) cases() []testCase {
 		cases[i].everyPlan = true
 	}
 	return cases
+}
+
+func (c Config) opsAndTypes() (ops []*op.Operation, dtypes []array.DType) {
+	if ops, dtypes = c.Ops, c.DTypes; len(ops) == 0 {
+		ops = op.All
+	}
+	if len(dtypes) == 0 {
+		dtypes = array.Floats
+	}
+	return ops, dtypes
 }
 
 // takes spreads the element types over the operations and the orders, unless either were named.

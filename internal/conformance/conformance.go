@@ -79,8 +79,8 @@ func Run(ctx context.Context, d *engine.Device, c Config) (Report, error) {
 		return Report{}, err
 	}
 	for _, n := range c.Sizes {
-		if n < 1 || n > op.MaxOrder {
-			return Report{}, fmt.Errorf("order %d is out of range: use 1 to %d", n, op.MaxOrder)
+		if n < 1 || n > MaxOrder {
+			return Report{}, fmt.Errorf("order %d is out of range: use 1 to %d", n, MaxOrder)
 		}
 	}
 	for _, t := range c.DTypes {
@@ -106,7 +106,7 @@ type runnable interface {
 }
 
 func (c Config) allCases() (cases []runnable) {
-	for _, next := range c.cases() {
+	for _, next := range slices.Concat(c.cases(), c.largeCases()) {
 		cases = append(cases, next)
 	}
 	for _, next := range c.bandCases() {

@@ -122,7 +122,7 @@ func TestRun(t *testing.T) {
 	if report, err := Run(ctx, interpretedCPU(), Config{}); !errors.Is(err, context.Canceled) || report.Cases != 0 {
 		t.Errorf("a cancelled run gave %+v, %v", report, err)
 	}
-	for _, bad := range []Config{{Sizes: []int{0}}, {Sizes: []int{op.MaxOrder + 1}}, {DTypes: []array.DType{array.I32}}} {
+	for _, bad := range []Config{{Sizes: []int{0}}, {Sizes: []int{MaxOrder + 1}}, {DTypes: []array.DType{array.I32}}} {
 		if _, err := Run(t.Context(), interpretedCPU(), bad); err == nil {
 			t.Errorf("%+v was accepted", bad)
 		}

@@ -149,7 +149,9 @@ func (s eliminationSampler) addScaled(ordinary, whole []matrix) {
 	s.scaled("graded whole numbers", whole, falling(s.MaxExp/4), 0).exact = true
 	s.scaled("subnormal whole numbers", whole, all(subnormal), subnormal).exact = true
 	s.scaled("lone subnormal pivot", whole, lone(subnormal), subnormal/2).exact = true
-	s.scaled("lone huge pivot", whole, lone(s.MaxExp), s.MaxExp/2).exact = true
+	huge := s.scaled("lone huge pivot", whole, lone(s.MaxExp), s.MaxExp/2)
+	// A blocked lu, which does not scale, sums the updates of an element before it subtracts them.
+	huge.exact, huge.mayOverflow = true, s.op == op.LU && s.isLarge()
 	if s.dtype.IsComplex() && !s.op.Definite {
 		// Neither the squared modulus of these pivots nor, for the huge one, |re|+|im| is in range.
 		slanted := s.wholeInputs(verify.Identity(s.n).WithDiagonal(1 - 1i))

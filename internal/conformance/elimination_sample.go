@@ -1,6 +1,8 @@
 package conformance
 
 import (
+	"math"
+
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/verify"
 )
@@ -40,6 +42,10 @@ type eliminationSampler struct{ *sampler }
 
 func (elimination) samples(p problem) []*sample {
 	s := eliminationSampler{newSampler(p)}
+	if p.n > mostThorough {
+		s.addCheap()
+		return s.finish()
+	}
 	ordinary, whole := s.Inputs(p.op, p.opts, p.size()), s.wholeInputs(s.wholeMatrix())
 	s.add("well conditioned", ordinary)
 	s.addConditioned()
@@ -55,6 +61,34 @@ func (elimination) samples(p problem) []*sample {
 		s.settleDeterminant(m)
 	}
 	return s.finish()
+}
+
+// addCheap adds a few samples that take no more time to make than to judge.
+func (s eliminationSampler) addCheap() {
+	a := s.Normal(s.n, s.n)
+	if s.class() != general && s.class() != luFactors {
+		// The triangle that is read is dominated by its diagonal.
+		a = a.WithDiagonal(complex(3*math.Sqrt(float64(s.n))+10, 0))
+	}
+	ordinary := s.inputsFor(a)
+	s.add("normal", ordinary)
+	s.add("identity", s.wholeInputs(verify.Identity(s.n))).exact = true
+	if s.class() == general || s.class() == luFactors {
+		s.add("permutation", s.wholeInputs(s.Permutation(s.n))).exact = true
+	}
+	if k := s.n - 2; !s.opts.Has(op.UnitDiagonal) {
+		s.breakdown("zero pivot in the last panel", ordinary, k, func(a matrix) {
+			for i := range s.n {
+				a.Set(i, k, 0)
+				if s.op.Definite {
+					a.Set(k, i, 0)
+				}
+			}
+		})
+	}
+	for _, m := range s.samples {
+		s.settleDeterminant(m)
+	}
 }
 
 // inputsFor completes the inputs around a, which is a general, Hermitian or lower triangular matrix.

@@ -45,7 +45,7 @@ func (c testCase) run(ctx context.Context, d *engine.Device) Result {
 	if ctx.Err() != nil {
 		return t.result
 	}
-	t.samples = t.first.affordable(familyOf(c.op).samples(c.problem))
+	t.samples = t.first.affordable(c.thin(familyOf(c.op).samples(c.problem)))
 	if answers, kernel := t.judge("", t.first); answers != nil {
 		for i, s := range t.samples {
 			t.answers[s] = answers[i]
@@ -53,7 +53,7 @@ func (c testCase) run(ctx context.Context, d *engine.Device) Result {
 		t.varyBatch(c)
 		t.varyStorage(c)
 		t.interpret(c, kernel)
-		if c.everyPlan {
+		if c.everyPlan && !c.isLarge() {
 			t.varyPlan(kernel)
 		}
 		familyOf(c.op).vary(t)
@@ -192,6 +192,10 @@ func (t *trial) broadcast(c testCase) {
 
 // interpret runs the same plan in the interpreter and, for a reproducible call, the CPU's plan too.
 func (t *trial) interpret(c testCase, kernel engine.KernelInfo) {
+	if c.isLarge() {
+		t.interpretLarge()
+		return
+	}
 	device, reference, samples := t.first.device, t.first, t.samples
 	if c.order() > 32 && !slices.Contains(familyOf(c.op).orders(), c.order()) {
 		// The interpreter would take most of the time of a full run.

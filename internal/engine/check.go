@@ -61,7 +61,7 @@ func (j *job) takeInputs(c *Call) error {
 	} else if err := CheckSize(o, c.Options, j.size.M, j.size.N); err != nil {
 		return fmt.Errorf("%s %w", j.name(0), err)
 	}
-	j.large = !o.Fits(c.Options, j.size)
+	j.large = o.IsLarge(c.Options, j.size)
 	if o == op.Trsm {
 		j.coefficients = c.Coefficients.Resolved(c.Options)
 	}

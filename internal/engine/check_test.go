@@ -38,7 +38,6 @@ func TestBadCallsAreRefused(t *testing.T) {
 		{Call{Op: op.Inv, Inputs: inputs(a, a)}, ErrShape, "too many inputs"},
 		{Call{Op: op.Inv, Inputs: inputs(a), Outputs: outputs(a, numbers)}, ErrShape, "too many outputs"},
 		{Call{Op: op.Inv, Inputs: inputs(b)}, ErrShape, "not square: its matrices are 2×1"},
-		{Call{Op: op.Inv, Inputs: inputs(f64(1, 129, 129))}, ErrShape, "order 129"},
 		{Call{Op: op.Eig, Inputs: inputs(b)}, ErrShape, "eig: input a is not square"},
 		{Call{Op: op.SVD, Inputs: inputs(f64(0, 4097, 5000))}, ErrShape, "4097×5000, and the shorter side can be at most 4096"},
 		{Call{Op: op.Schur, Inputs: inputs(f64(0, 4097, 4097))}, ErrShape, "order 4097, and the largest supported is 4096"},

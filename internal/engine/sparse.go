@@ -50,6 +50,9 @@ func (j *job) hostPiece() int {
 		return j.count
 	}
 	const threadBytes, widestVector = 2 << 20, 16
+	if op.Solve.IsLarge(0, op.Order(j.size.N, 0)) && j.pattern.analysis.Method == reorder.Dense {
+		return j.device.maxThreads()
+	}
 	each := (j.pattern.analysis.Slots() + j.size.N*j.size.Sides) * j.dtype.Size()
 	return max(threadBytes/each, widestVector) * j.device.maxThreads()
 }
@@ -97,6 +100,9 @@ func (q *sequence) solveDense(a, b, x, statuses Array) error {
 	j := q.job
 	part := q.nextPart(op.Solve, x.layout.Count, j.size)
 	part.options, part.inputs, part.operands, part.views = j.options, 2, 3, [...]Array{a, b, x, statusSlot: statuses}
+	if op.Solve.IsLarge(0, part.size) {
+		return q.runLarge(part.task)
+	}
 	err := q.launch(part, part.bind(j.device))
 	for _, f := range part.failures {
 		f.Index, f.Op = q.first+f.Index, j.op

@@ -246,6 +246,17 @@ func (o *Operation) Fits(opts Options, s Size) bool {
 	return min(s.M, s.N) <= MaxOrder && max(s.M, s.N) <= MaxSide
 }
 
+// stretchedOrder is the largest order at which the kernel of an elimination still beats a blocked algorithm.
+const stretchedOrder = 144
+
+// IsLarge reports whether a call of this size is for a blocked algorithm.
+func (o *Operation) IsLarge(opts Options, s Size) bool {
+	if o.Inputs[0].Form == Square && !o.Iterative() {
+		return s.N > stretchedOrder
+	}
+	return !o.Fits(opts, s)
+}
+
 // Flops returns the real floating-point operations for one matrix, to leading order.
 func (o *Operation) Flops(t array.DType, s Size) float64 {
 	n, k := float64(min(s.M, s.N)), s.Sides

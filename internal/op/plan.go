@@ -35,7 +35,7 @@ const (
 
 // planTable is made by internal/tune/cmd/timeplans. A line has a kind of processor, a family, an
 // element type, and then ORDER:PLAN for rising orders. A plan serves all orders up to its own, and
-// all rectangles with no more elements.
+// all rectangles with no more elements. That of MaxOrder also serves the few orders above it.
 //
 //go:embed plans.txt
 var planTable string
@@ -103,7 +103,7 @@ func (s Spec) planFrom(t tile.Target, rows []planRow) tile.Plan {
 	}
 	for _, row := range rows {
 		switch plan := row.plan; {
-		case row.order*row.order < s.M*s.N:
+		case row.order*row.order < s.M*s.N && (row.order < MaxOrder || s.Op.Iterative()):
 		case s.Op.Iterative() && !plan.Memory && !s.fitsRegisters():
 		case s.Op.Iterative() || s.weight(plan) == 1:
 			return plan

@@ -49,6 +49,10 @@ func (a *Analysis) Slots() int {
 	return (a.Lower + a.Upper + 1) * a.N
 }
 
+// MaxDenseOrder is the largest order at which a pattern that stays wide is solved as a dense matrix. Its table then
+// takes 64 MiB.
+const MaxDenseOrder = 4096
+
 // Analyze plans for matrices of order n that are given by that many values. The entries must lie inside.
 func Analyze(n, values int, entries []Entry) (*Analysis, error) {
 	a, place := &Analysis{N: n, Values: values}, identity(n)
@@ -62,13 +66,13 @@ func Analyze(n, values int, entries []Entry) (*Analysis, error) {
 	switch widest := max(a.Lower, a.Upper); {
 	case widest <= 1:
 		a.Method, a.Lower, a.Upper = Tridiagonal, 1, 1
-	case n <= op.MaxOrder && (widest > op.MaxBandwidth || denseCost(n) <= bandCost(a.Lower, a.Upper)):
+	case n <= MaxDenseOrder && widest > op.MaxBandwidth, n <= op.MaxOrder && denseCost(n) <= bandCost(a.Lower, a.Upper):
 		a.Method = Dense
 	case widest <= op.MaxBandwidth:
 		a.Method = Banded
 	default:
 		return nil, fmt.Errorf("the pattern is too large and wide: its order is %d, above the %d of the dense solver, and the narrowest "+
-			"ordering found has bandwidths %d and %d, above the %d of the banded solver", n, op.MaxOrder, a.Lower, a.Upper, op.MaxBandwidth)
+			"ordering found has bandwidths %d and %d, above the %d of the banded solver", n, MaxDenseOrder, a.Lower, a.Upper, op.MaxBandwidth)
 	}
 	if size := a.Slots() + 1 + len(entries); size > op.MaxLength {
 		return nil, fmt.Errorf("the pattern is too large: its band and its entries come to %d numbers, and the most is %d", size, op.MaxLength)

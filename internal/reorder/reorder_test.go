@@ -33,7 +33,7 @@ func TestChoosesTheCheapestSolver(t *testing.T) {
 		widest               int
 	}{
 		{1, 1, 5000, Tridiagonal, 1}, {7, 30, 1, Tridiagonal, 1}, {9, 1, 1, Tridiagonal, 1},
-		{1, 3, 3, Dense, 3}, {1, 3, 40, Banded, 4}, {3, 400, 20, Banded, 21}, {1, 32, 32, Banded, 32},
+		{1, 3, 3, Dense, 3}, {1, 3, 40, Banded, 4}, {3, 400, 20, Banded, 21}, {1, 32, 32, Banded, 32}, {1, 34, 34, Dense, 34},
 	} {
 		n, entries := grids(c.count, c.width, c.height)
 		a, err := Analyze(n, len(entries), entries)
@@ -58,8 +58,8 @@ func TestKeepsAnOrderThatIsBetter(t *testing.T) {
 }
 
 func TestRefusesWhatIsLargeAndWide(t *testing.T) {
-	n, entries := grids(1, 50, 50)
-	if _, err := Analyze(n, len(entries), entries); err == nil || !strings.Contains(err.Error(), "bandwidths 50 and 50") {
+	n, entries := grids(1, 70, 70)
+	if _, err := Analyze(n, len(entries), entries); err == nil || !strings.Contains(err.Error(), "bandwidths 70 and 70") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -138,13 +138,14 @@ func (c *Crew) Across(first, end Int, body func(live Mask)) {
 }
 
 // Deal calls body for each i below n, to prepare a Scratch. A GPU's lanes share the work, and a CPU's all do the same.
-func (c *Crew) Deal(n int, body func(i Int)) {
+func (c *Crew) Deal(n int, body func(i Int, live Mask)) {
 	if !c.Target.IsGPU() {
-		c.For(c.Int(0), c.Int(n), 1, body)
+		c.For(c.Int(0), c.Int(n), 1, func(i Int) { body(i, c.Bool(true)) })
 		return
 	}
 	for first := 0; first < n; first += c.Lanes {
-		body(c.Lane().Plus(first).Min(c.Int(n - 1)))
+		i := c.Lane().Plus(first)
+		body(i, c.Less(i.Index(first, first+c.Lanes-1), At(n)))
 	}
 }
 
@@ -158,34 +159,3 @@ func (c *Crew) Common(x Int) Int {
 
 // PlusZero returns x, with −0 turned into +0.
 func (c *Crew) PlusZero(x Scalar) Scalar { return c.canonical(x) }
-
-// Fail flags the matrix if cond holds in any lane. The first failure counts, except that status.NonFinite
-// always does. All lanes and tiles of a launch that fail must give the same code and step.
-func (c *Crew) Fail(cond Mask, code status.Code, step Int) {
-	c.b.IfRarely(ir.PerLane, cond.v, func() {
-		at := ir.Access{Address: ir.Address{Buffer: OutcomeBuffer, Offset: c.matrix.v}, Elem: ir.I32}
-		step = step.Less(c.Int(status.MaxSteps)).PickInt(step, c.Int(-1))
-		word := step.Plus(1).shift(ir.Shl, status.CodeBits).Plus(int(code))
-		if code != status.NonFinite {
-			cond = cond.And(Int{c.Kernel, c.b.Load(at, c.integer, 1)[0]}.Equals(c.Int(0)))
-		}
-		at.Mask = cond.v
-		c.b.Store(at, word.v)
-	})
-}
-
-// Outcome returns the status.Word that earlier launches left for the matrix.
-func (c *Crew) Outcome() Int {
-	at := ir.Access{Address: ir.Address{Buffer: OutcomeBuffer, Offset: c.matrix.v}, Elem: ir.I32}
-	return Int{c.Kernel, c.b.Load(at, c.integer, 1)[0]}
-}
-
-// GenerateReport returns a program that reports, as any other does, the status.Word that each item has in buffer 0.
-func GenerateReport(t Target, r Report) (*ir.Program, error) {
-	config := Config{Name: "report", DType: array.F32, N: 1, Target: t, Plan: Plan{Rows: 1, Cols: 1}, Report: r}
-	return Generate(config, func(k *Kernel) {
-		word := Int{k, k.b.Load(ir.Access{Address: ir.Address{Item: k.ownItem()}, Elem: ir.I32}, k.integer, 1)[0]}
-		k.outcome.word.Set(word)
-		k.b.Set(k.outcome.passed, word.Less(k.Int(1)).v)
-	})
-}

@@ -17,6 +17,9 @@ func (w *Workload) bandedProblem(g *verify.Generator) (inputs []verify.Matrix) {
 // residualOf is verify.Residual for all operations. A band has as many diagonals below as above, and the values of a
 // sparse matrix are those of such a band.
 func residualOf(o *op.Operation, t array.DType, opts op.Options, inputs, outputs []verify.Matrix) float64 {
+	if inputs[0].Cols > mostJudgedWhole && verify.HasQuickInputs(o) {
+		return verify.SampledResidual(o, t, inputs, outputs)
+	}
 	if !o.IsBanded() {
 		return verify.Residual(o, t, opts, inputs, outputs)
 	}

@@ -38,6 +38,9 @@ const (
 	MostPool = 4099
 )
 
+// mostJudgedWhole is the largest order at which plain Go has time for O(n³) work.
+const mostJudgedWhole = 200
+
 // host is how the engine names the host's memory.
 var host *engine.Device
 
@@ -94,6 +97,9 @@ func (w *Workload) problem(g *verify.Generator) []verify.Matrix {
 	size := op.Size{M: m, N: n, Sides: 1}
 	if w.op.IsProduct() {
 		size.Sides = w.Outputs[0].Shape().Cols
+	}
+	if n > mostJudgedWhole && verify.HasQuickInputs(w.op) {
+		return g.QuickInputs(w.op, size)
 	}
 	inputs := g.Inputs(w.op, 0, size)
 	if w.op.Hermitian && w.Inputs[0].GPU() != nil {

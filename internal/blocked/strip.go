@@ -1,0 +1,181 @@
+package blocked
+
+import (
+	"math/bits"
+
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/tile"
+)
+
+// A strip is the columns of a panel that are factored one by one. Where a block of a GPU can hold one in its
+// registers, that takes one launch, of which this is the kernel. Each lane has some of the rows.
+type strip struct {
+	dtype array.DType
+	width int
+	// lanes and rows, which counts those of a lane, are 0 for a strip that stays in memory.
+	lanes, rows int
+}
+
+const (
+	narrowStrip = 8
+	stripLanes  = 256
+	// stripWords is how many of a lane's registers its rows and their positions can take.
+	stripWords = 212
+)
+
+func (m *Machine) stripFor(t array.DType, height int) strip {
+	inMemory := strip{dtype: t, width: narrowStrip}
+	if !m.Target.IsGPU() {
+		return inMemory
+	}
+	for _, rows := range [...]int{1, 2, 4, 6, 8, 12, 16, 24, 32} {
+		width := min((stripWords/rows-2)/(t.Size()/4), leafOrder)
+		if m.Reproducible && width >= narrowStrip {
+			width = narrowStrip
+		}
+		if width < 2 || m.Reproducible && width != narrowStrip {
+			break
+		}
+		if height <= stripLanes/2 {
+			return strip{t, width, stripLanes / 2, 1}
+		}
+		if height <= rows*stripLanes {
+			return strip{t, width, stripLanes, rows}
+		}
+	}
+	return inMemory
+}
+
+func (p tallPanel) factorInRegisters(from, to int) {
+	below := p.a.RowRange(from, p.a.Rows).T()
+	p.run(&step{
+		kernel:   p.strip,
+		operands: operands{below.RowRange(from, to), below, p.pivots.RowRange(from, to)},
+		sizes:    sizes{below.Cols, to - from, below.Rows, p.pivots.First + from},
+	})
+}
+
+// heldStrip is a strip in a crew's registers. Its rows do not move, but get new positions. Its columns move left with
+// each step, so that one piece of code serves many steps.
+type heldStrip struct {
+	strip
+	c         *tile.Crew
+	a         [][]tile.Variable
+	positions []tile.IntVariable // −1 for a row that does not exist
+	pivotRow  tile.Scratch
+	// These say, for each of the first places, which row comes to it, and where its own row goes.
+	sources, destinations tile.Scratch
+}
+
+// Generate writes the kernel. Its operands are the transposes of the strip and of the panel, and the pivots. Its
+// sizes are the height, the widths of both, and the name of the first row.
+func (k strip) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("strip", k.dtype, t, k.lanes, func(c *tile.Crew) {
+		s := k.load(c)
+		// Later steps have fewer columns to update.
+		segment := max(narrowStrip, ceilDiv(k.width, 4))
+		for done := 0; done < k.width; done += segment {
+			c.For(c.Int(done), c.Size(1).Min(c.Int(done+segment)), 1, func(j tile.Int) { s.step(j, k.width-done) })
+		}
+		s.exchange()
+	})
+}
+
+func (k strip) load(c *tile.Crew) *heldStrip {
+	s := &heldStrip{
+		strip: k, c: c, a: make([][]tile.Variable, k.rows), pivotRow: c.Scratch(k.dtype, k.width),
+		sources: c.Scratch(array.I32, k.width), destinations: c.Scratch(array.I32, k.width),
+	}
+	for r := range s.a {
+		s.positions = append(s.positions, c.NewIntVariable(s.exists(r).PickInt(s.home(r), c.Int(-1))))
+		for j := range k.width {
+			s.a[r] = append(s.a[r], c.NewVariable(s.element(r, c.Int(j).Min(c.Size(1).Plus(-1))).Load(s.exists(r))))
+		}
+	}
+	return s
+}
+
+// home returns the number of the lane's row r in memory.
+func (s *heldStrip) home(r int) tile.Int { return s.c.Lane().Plus(r * s.lanes) }
+
+func (s *heldStrip) exists(r int) tile.Mask { return s.home(r).Less(s.c.Size(0)) }
+
+func (s *heldStrip) element(r int, j tile.Int) tile.Sheet {
+	return s.c.Operand(0, s.dtype, true).From(j, s.c.Int(r*s.lanes)).Along()
+}
+
+// step does step j on the first few columns, and stores the one that it finishes.
+func (s *heldStrip) step(j tile.Int, columns int) {
+	c := s.c
+	s.choose(j, columns)
+	u := s.pivotRow.Run(c.Int(0), 0, columns)
+	scale, reciprocal := u[0].Divisor()
+	for r, row := range s.a {
+		below, x := j.Less(s.positions[r].Get()), row[0].Get()
+		l := below.Pick(x.Mul(scale).Mul(reciprocal), c.Real(0))
+		s.element(r, j).Store(below.Pick(l, x), c.Int(-1).Less(s.positions[r].Get()))
+		for i := 1; i < columns; i++ {
+			row[i-1].Set(row[i].Get().SubMul(l, u[i]))
+		}
+	}
+}
+
+// choose finds the pivot of step j, gives its row that position, and shows it to all lanes.
+func (s *heldStrip) choose(j tile.Int, columns int) {
+	c := s.c
+	best, at := c.Real(-1), j
+	for r, row := range s.a {
+		size, position := row[0].Get().Abs1(), s.positions[r].Get()
+		better := position.Less(j).Not().And(best.Less(size).Or(best.Equals(size).And(position.Less(at))))
+		best, at = better.Pick(size, best), better.PickInt(position, at)
+	}
+	_, at = c.FirstLargest(best, at)
+	c.Operand(2, array.I32, false).Down(j).StoreInt(at.Add(c.Size(3)), c.Lane().Equals(c.Int(0)))
+	for r, row := range s.a {
+		position := s.positions[r].Get()
+		chosen := position.Equals(at)
+		s.positions[r].Set(chosen.PickInt(j, position.Equals(j).PickInt(at, position)))
+		c.Where(chosen, func() {
+			xs := make([]tile.Scalar, columns)
+			for i := range xs {
+				xs[i] = row[i].Get()
+			}
+			s.pivotRow.SetRun(c.Int(0), xs)
+			s.sources.SetInt(j, s.home(r), c.Bool(true))
+		})
+	}
+	c.Sync()
+}
+
+// exchange moves the rows to their positions, in all columns of the panel. Every row that moves leaves one of the
+// first places, or comes to one.
+func (s *heldStrip) exchange() {
+	const together = 8
+	c, places := s.c, 1<<bits.Len(uint(s.width-1))
+	s.destinations.SetInt(c.Lane(), s.positions[0].Get(), c.Lane().Less(c.Size(1)))
+	c.Sync()
+	column, place := c.Lane().DivMod(places)
+	used := place.Less(c.Size(1))
+	place = place.Min(c.Size(1).Plus(-1))
+	from, to := [...]tile.Int{s.sources.GetInt(place), place}, [...]tile.Int{place, s.destinations.GetInt(place)}
+	stride := s.lanes / places
+	c.For(c.Int(0), c.Size(2), together*stride, func(first tile.Int) {
+		var moving [together][2]tile.Scalar
+		each := func(f func(x *tile.Scalar, column tile.Sheet, way int, live tile.Mask)) {
+			for i := range moving {
+				j := first.Plus(i * stride).Add(column)
+				for way := range moving[i] {
+					f(&moving[i][way], c.Operand(1, s.dtype, true).Down(j), way, used.And(j.Less(c.Size(2))))
+				}
+			}
+		}
+		each(func(x *tile.Scalar, column tile.Sheet, way int, live tile.Mask) {
+			*x = column.Right(from[way]).Load(live)
+		})
+		c.Sync()
+		each(func(x *tile.Scalar, column tile.Sheet, way int, live tile.Mask) {
+			column.Right(to[way]).Store(*x, live)
+		})
+	})
+}

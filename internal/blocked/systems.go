@@ -1,0 +1,116 @@
+package blocked
+
+import (
+	"github.com/manymat/manymat/internal/algo"
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/status"
+	"github.com/manymat/manymat/internal/tile"
+)
+
+// The operations on general matrices. Each works on a row-major copy, so any layout costs about the same.
+
+// working returns a copy of a part of a, times a scale if there is one. Outside the part it is undefined.
+func (m *Machine) working(a View, part tile.Part, scale View) View {
+	w := m.New(a.DType, a.Count, a.Rows, a.Cols)
+	m.Copy(w, a, Move{Part: part, Only: true, Scale: scale})
+	return w
+}
+
+// scaled flags a matrix that is not finite, and returns a copy that is away from the ends of the range.
+func (m *Machine) scaled(a View, part tile.Part) (w, scale View) {
+	scale = m.Survey(a, part).Scale
+	return m.working(a, part, scale), scale
+}
+
+// conditioned calls invert, which overwrites a with its inverse, and stores rcond if the call asks for that.
+func (m *Machine) conditioned(c *Call, a View, part tile.Part, invert func()) {
+	if !c.Options.Has(op.RCond) {
+		invert()
+		return
+	}
+	before := m.normOf(a, part)
+	invert()
+	m.storeCondition(c.Out[1], before, m.normOf(a, part))
+}
+
+// finish checks a solution that was found in place.
+func (m *Machine) finish(x View) { m.Copy(x, x, Move{Result: true}) }
+
+func inv(m *Machine, c *Call) {
+	a, scale := m.scaled(c.In[0], tile.General)
+	var columns View
+	m.conditioned(c, a, tile.General, func() { columns = m.invert(a) })
+	m.Copy(c.Out[0], a, Move{Cols: columns, Scale: scale, Result: true})
+}
+
+func solve(m *Machine, c *Call) {
+	a, scale := m.scaled(c.In[0], tile.General)
+	if c.Options.Has(op.RCond) {
+		m.conditioned(c, a, tile.General, func() { m.invert(a) })
+		m.Copy(a, c.In[0], Move{Scale: scale})
+	}
+	pivots := m.newPivots(a)
+	m.FactorLU(a, pivots)
+	m.solveLU(c.Out[0], a, a, pivots, c.In[1], scale)
+}
+
+// solveLU finds x from the factors of the matrix times a scale.
+func (m *Machine) solveLU(x, l, u View, pivots Pivots, b, scale View) {
+	m.checkPivots(u.Diagonal(), status.Singular, 0)
+	m.CheckInput(b, tile.General)
+	m.PermuteRows(x, b, pivots, scale, false)
+	m.SolveTriangular(Triangle{View: l, Unit: true}, x)
+	m.SolveTriangular(Triangle{View: u, Upper: true}, x)
+	m.finish(x)
+}
+
+// lu does not rescale: its U would have to go back to the end of the range anyway.
+func lu(m *Machine, c *Call) {
+	m.CheckInput(c.In[0], tile.General)
+	a := m.working(c.In[0], tile.General, View{})
+	m.FactorLU(a, Pivots{c.Out[1], c.Options.FirstPivot()})
+	m.checkPivots(a.Diagonal(), status.Singular, 0)
+	m.Copy(c.Out[0], a, Move{Result: true})
+}
+
+func luSolve(m *Machine, c *Call) {
+	m.CheckInput(c.In[0], lower)
+	u, scale := m.scaled(c.In[0], upper)
+	m.solveLU(c.Out[0], c.In[0], u, Pivots{c.In[1], c.Options.FirstPivot()}, c.In[2], scale)
+}
+
+// determine is det and slogdet.
+func determine(m *Machine, c *Call) {
+	a, scale := m.scaled(c.In[0], tile.General)
+	pivots := m.newPivots(a)
+	m.FactorLU(a, pivots)
+	s := &step{kernel: determiner{a.DType, c.Op == op.SLogDet}, operands: operands{a.Diagonal(), pivots.View, scale}, sizes: sizes{a.Rows}}
+	copy(s.operands[3:], c.Out)
+	m.run(s)
+}
+
+// determiner multiplies the pivots in order, so that every device gets the same bits.
+type determiner struct {
+	dtype     array.DType
+	logarithm bool
+}
+
+func (k determiner) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("determine", k.dtype, t, ir.SubgroupSize, func(c *tile.Crew) {
+		d := algo.ProductOfPivots(c.Kernel, c.Operand(2, k.dtype.Real(), false).Get(), func(include func(tile.Scalar, tile.Mask)) {
+			c.For(c.Int(0), c.Size(0), 1, func(j tile.Int) {
+				row := c.Operand(1, array.I32, false).Down(j).LoadInt(c.Bool(true))
+				include(c.Operand(0, k.dtype, false).Down(j).Get(), j.Less(row))
+			})
+		})
+		if !k.logarithm {
+			c.Operand(3, k.dtype, false).Set(c.PlusZero(d.Value()))
+			return
+		}
+		sign, log := d.SignAndLongLog()
+		c.Operand(3, k.dtype, false).Set(c.PlusZero(sign))
+		c.Operand(4, k.dtype.Real(), false).Set(c.PlusZero(log))
+	})
+}
