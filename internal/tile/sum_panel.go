@@ -67,6 +67,7 @@ func (p *panel) eachTile(f func(top, left Index, rows, cols int)) {
 	k, width := p.k, p.k.Plan.Panel
 	whole := p.cols / width * width
 	k.eachRun(Below(p.rows), k.Plan.Strip, func(top Index, rows int) {
+		p.yield()
 		end := At(p.cols)
 		if p.triangle == Lower {
 			end = top.Plus(rows)
