@@ -13,7 +13,7 @@ import (
 	"github.com/manymat/manymat/internal/op"
 )
 
-var wide = flag.Bool("wide", false, "run each device's whole share of the cases, not a third of each operation's")
+var wide = flag.Bool("wide", false, "run three times the cases on each device, and more on the architectures of other GPUs")
 
 // testDevice is a device and its share of the standard cases.
 type testDevice struct {
@@ -92,7 +92,7 @@ func TestSuite(t *testing.T) {
 	})
 }
 
-func mustPass(t *testing.T, d *engine.Device, cases []testCase) {
+func mustPass[C runnable](t *testing.T, d *engine.Device, cases []C) {
 	report, err := runCases(t.Context(), d, cases, nil)
 	if err != nil {
 		t.Fatal(err)

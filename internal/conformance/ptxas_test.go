@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
@@ -48,20 +49,14 @@ func traitsOf(p tile.Plan) []string {
 // spectral operation with real and complex numbers and on several lanes, and every trait of a plan with both
 // precisions. They go to ptxas for two generations of GPU in turn.
 func TestKernelsAssemble(t *testing.T) {
-	ptxas, err := exec.LookPath("ptxas")
-	if err != nil {
-		if os.Getenv("MANYMAT_REQUIRE_TOOLS") == "1" {
-			t.Fatal(err)
-		}
-		t.Skip("ptxas is not on PATH")
-	}
+	assembler(t, 90)
 	seen, turn := map[string]bool{}, 0
 	for _, c := range (Config{}).cases() {
 		if c.n == 1 {
 			continue
 		}
 		spec, gpu := c.gpuSpec(), tile.Target{}
-		for _, plan := range append([]tile.Plan{spec.Plan(gpu)}, spec.Candidates(gpu)...) {
+		for _, plan := range spec.Choices(gpu) {
 			known := len(seen)
 			if testing.Short() {
 				seen[c.op.Name] = true
@@ -85,7 +80,7 @@ func TestKernelsAssemble(t *testing.T) {
 			sm := []int{75, 90}[turn%2]
 			t.Run(fmt.Sprintf("%v %v sm_%d", c, plan, sm), func(t *testing.T) {
 				t.Parallel()
-				assemble(t, ptxas, spec, gpu, plan, sm)
+				mustAssemble(t, spec, gpu, plan, sm)
 			})
 		}
 	}
@@ -94,26 +89,45 @@ func TestKernelsAssemble(t *testing.T) {
 	for sm, gpu := range map[int]tile.Target{75: {}, 90: interpretedGPU().Target()} {
 		t.Run(fmt.Sprintf("large matrix sm_%d", sm), func(t *testing.T) {
 			t.Parallel()
-			assemble(t, ptxas, spec, gpu, spec.Plan(gpu), sm)
+			mustAssemble(t, spec, gpu, spec.Plan(gpu), sm)
 		})
 	}
 }
 
-func assemble(t *testing.T, ptxas string, spec op.Spec, gpu tile.Target, plan tile.Plan, sm int) {
+func mustAssemble(t *testing.T, spec op.Spec, gpu tile.Target, plan tile.Plan, sm int) {
 	program, err := spec.Generate(gpu, plan)
-	if err != nil {
-		t.Fatal(err)
+	if err == nil {
+		err = assemble(t, assembler(t, sm), program, sm)
 	}
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+// assembler returns a ptxas that knows the architecture. Version 12 is the last for those before sm_75.
+func assembler(t *testing.T, sm int) string {
+	name := "ptxas"
+	if sm < 75 {
+		name = "ptxas-12"
+	}
+	path, err := exec.LookPath(name)
+	if err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") == "1" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+	return path
+}
+
+func assemble(t *testing.T, ptxas string, program *ir.Program, sm int) error {
 	module, err := ptx.Generate(program, sm)
 	if err != nil {
-		t.Fatal(err)
+		return err
 	}
-	source := filepath.Join(t.TempDir(), "kernel.ptx")
-	if err := os.WriteFile(source, []byte(module), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	command := exec.CommandContext(t.Context(), ptxas, fmt.Sprint("--gpu-name=sm_", sm), "--output-file", source+".cubin", source)
+	command := exec.CommandContext(t.Context(), ptxas, fmt.Sprint("--gpu-name=sm_", sm), "--output-file", filepath.Join(t.TempDir(), "kernel.cubin"), "-")
+	command.Stdin = strings.NewReader(module)
 	if report, err := command.CombinedOutput(); err != nil {
-		t.Errorf("ptxas: %v\n%s", err, report)
+		return fmt.Errorf("ptxas: %w\n%s", err, report)
 	}
+	return nil
 }
