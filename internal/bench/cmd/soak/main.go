@@ -1,0 +1,69 @@
+// Command soak has many goroutines run random calls on one device, and cancel some. It fails on a wrong result,
+// on memory that grows, and if the garbage collector has to wait long. Build it with -race to look for races too.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/manymat/manymat/internal/device/cuda"
+	"github.com/manymat/manymat/internal/engine"
+)
+
+var (
+	gpu        = flag.Int("gpu", -1, "the `number` of the GPU to run on, in place of the CPU")
+	length     = flag.Duration("for", 10*time.Minute, "how long to run")
+	goroutines = flag.Int("goroutines", 64, "how many callers there are")
+	order      = flag.Int("order", 160, "the largest order")
+	seed       = flag.Uint64("seed", 1, "the seed of the calls")
+)
+
+const (
+	// The first half of the rounds fills caches and pools. The rest may take growth times as much memory.
+	rounds, growth = 10, 1.2
+	longestWait    = 5 * time.Millisecond
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	device, err := engine.Open("cpu")
+	driver := new(metered)
+	if *gpu >= 0 {
+		if driver.Driver, err = cuda.Open(*gpu); err == nil {
+			device = engine.NewGPU(driver)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s := soak{device: device, order: *order, seed: *seed}
+	var early, late usage
+	for round := range rounds {
+		if err := s.round(context.Background(), *goroutines, *length/rounds); err != nil {
+			return err
+		}
+		late = measure(driver)
+		fmt.Printf("%d calls checked, %d cancelled; %v\n", s.checked.Load(), s.cancelled.Load(), late)
+		if round < rounds/2 {
+			early = early.max(late)
+		}
+	}
+	err = late.within(growth, early)
+	longest, long, all := collectorWaits(longestWait)
+	fmt.Printf("the collector stopped the world %d times, and waited at most %v\n", all, longest)
+	if long > 0 {
+		err = errors.Join(err, fmt.Errorf("%d waits were longer than %v", long, longestWait))
+	}
+	return err
+}
