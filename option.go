@@ -25,6 +25,7 @@ type Option struct {
 	given  int // how many batches Into was given, or the number of DDoF
 	number complex128
 	arrays [engine.MaxOutputs]*engine.Array
+	orders *engine.Orders
 	target Target
 	ranOn  **Device
 	// These are for Explain and WithPlan.
@@ -47,6 +48,7 @@ const (
 	periodicOption
 	explainOption
 	planOption
+	mixedOption
 )
 
 func arrayOf(b AnyBatch) *engine.Array {
@@ -237,6 +239,10 @@ func apply(call *engine.Call, options []Option) (ranOn **Device, err error) {
 				return nil, fmt.Errorf("%w: Periodic applies only to Tridiag", ErrOption)
 			}
 			call.Band.Periodic = true
+		case mixedOption:
+			if call.Orders = o.orders; o.orders == nil {
+				return nil, fmt.Errorf("%w: Mixed needs the result of NewOrders, not nil", ErrOption)
+			}
 		case statusOption:
 			call.Status = o.arrays[0]
 		case ranOnOption:

@@ -27,6 +27,8 @@ type Call struct {
 	// Band and Pattern describe the matrices of the operations in op.Banded.
 	Band    op.Band
 	Pattern *Pattern
+	// Orders, unless nil, makes the batch a mixed one.
+	Orders *Orders
 	// Inputs and Outputs are in the table's order; the output that an option adds comes last. An input
 	// with one matrix is broadcast. Run allocates the outputs that are nil, row-major, on the GPU if an
 	// input is there or the stream is a GPU's, and otherwise on the host. An output may be the very
@@ -96,7 +98,9 @@ func Prepare(ctx context.Context, c *Call) (KernelInfo, error) {
 	return info, nil
 }
 
-func (t *task) hasOneKernel() bool { return t.count > 0 && t.order() > 0 && !t.isSequence() }
+func (t *task) hasOneKernel() bool {
+	return t.count > 0 && t.order() > 0 && !t.isSequence() && t.orders == nil
+}
 
 // spec returns the job's one kernel.
 func (j *job) spec() op.Spec {

@@ -189,7 +189,7 @@ func (j *job) checkPivots() error {
 				pivots.layout.Count = min(pivots.layout.Count, 1)
 			}
 			if pivots.layout.Len() < parallelBytes/4 || anyBadPivot(pivots, base) {
-				return findBadPivot(&pivots, base)
+				return findBadPivot(&pivots, 0, base)
 			}
 		}
 	}
@@ -199,20 +199,21 @@ func (j *job) checkPivots() error {
 func anyBadPivot(pivots Array, base int) bool {
 	var found atomic.Bool
 	inParallel(pivots.layout.Count, 4*pivots.layout.Rows, func(first, count int) {
-		if part := pivots.matrices(first, count); findBadPivot(&part, base) != nil {
+		if part := pivots.matrices(first, count); findBadPivot(&part, first, base) != nil {
 			found.Store(true)
 		}
 	})
 	return found.Load()
 }
 
-func findBadPivot(pivots *Array, base int) error {
+// findBadPivot searches the matrices of a batch from number first on.
+func findBadPivot(pivots *Array, first, base int) error {
 	all, l := Elements[int32](pivots.mem.host), pivots.layout
 	for k := range l.Count {
 		at := pivots.start/4 + k*l.Batch
 		for i := range l.Rows {
 			if p := all[at+i*l.Row]; uint32(p)-uint32(base) >= uint32(l.Rows) {
-				return fmt.Errorf("pivot %d of matrix %d is %d, which is out of range: rows count from %d to %d", base+i, k, p, base, base+l.Rows-1)
+				return fmt.Errorf("pivot %d of matrix %d is %d, which is out of range: rows count from %d to %d", base+i, first+k, p, base, base+l.Rows-1)
 			}
 		}
 	}

@@ -153,9 +153,6 @@ func (d *Device) String() string {
 // IsGPU reports whether d is a GPU. A nil device is not.
 func (d *Device) IsGPU() bool { return d != nil && d.gpu != nil }
 
-// IsAutomatic reports whether d chooses between the CPU and a GPU.
-func (d *Device) IsAutomatic() bool { return d.auto != nil }
-
 var errNilDevice = errors.New("the device is nil or was never opened")
 
 // Check returns an error if the device is nil or a zero value.

@@ -102,17 +102,19 @@ func (j *job) findPlan(c *Call, name string) (*tile.Plan, error) {
 
 // isAutomatic reports whether the job's device was chosen by estimates.
 func (j *job) isAutomatic(c *Call) bool {
-	return c.Stream == nil && (c.Device == nil || c.Device.auto != nil) &&
+	return c.Stream == nil && c.Device.IsAuto() &&
 		!slices.ContainsFunc(j.arrays[:], func(a *Array) bool { return a != nil && a.GPU() != nil })
 }
 
 func (j *job) placement(c *Call) string {
 	switch {
+	case j.isAutomatic(c) && j.orders != nil:
+		return "the orders are mixed"
 	case j.isAutomatic(c):
 		return j.verdict.String()
 	case c.Stream != nil:
 		return "the stream belongs to it"
-	case c.Device == nil || c.Device.auto != nil:
+	case c.Device.IsAuto():
 		return "the data is there"
 	}
 	return "the call names it"

@@ -28,6 +28,7 @@ type task struct {
 	coefficients op.Coefficients
 	band         op.Band
 	pattern      *Pattern
+	orders       *Orders
 	infoOrder    int
 
 	inputs, operands int // operands counts inputs and outputs
@@ -89,6 +90,9 @@ func (j *job) start(ctx context.Context, c *Call) error {
 	if err := j.takeOutputs(c); err != nil {
 		return err
 	}
+	if j.orders = c.Orders; j.orders != nil {
+		return j.checkMixed(c)
+	}
 	if err := j.checkPivots(); err != nil {
 		return err
 	}
@@ -127,7 +131,12 @@ func (t *task) name(i int) string {
 func (j *job) allocate() error {
 	for i := j.inputs; i < j.operands; i++ {
 		if j.arrays[i] == nil {
-			a, err := j.home.alloc(j.want(i))
+			alloc := (*Device).alloc
+			if j.orders != nil { // The call writes only a part.
+				alloc = (*Device).New
+			}
+			t, shape := j.want(i)
+			a, err := alloc(j.home, t, shape)
 			if err != nil {
 				return err
 			}
@@ -215,6 +224,8 @@ func (j *job) runNow(ctx context.Context) (err error) {
 	switch {
 	case j.count == 0:
 		return nil
+	case j.orders != nil:
+		return j.runMixed(ctx)
 	case j.order() == 0:
 		return j.runOrderZero(ctx)
 	case j.isHosted() && j.device.IsGPU():
@@ -227,13 +238,18 @@ func (j *job) runNow(ctx context.Context) (err error) {
 		err = j.runKernel(ctx)
 	}
 	if status := &j.views[statusSlot]; err == nil && status.mem != nil && !status.mem.onGPU() {
-		fill(status, 0)
-		codes := Elements[int32](status.mem.host)
-		for _, f := range j.failures {
-			codes[status.start/4+f.Index*status.layout.Batch] = j.statusOf(f)
-		}
+		j.storeStatus(status)
 	}
 	return err
+}
+
+// storeStatus fills a host array from the job's failures.
+func (j *job) storeStatus(status *Array) {
+	fill(status, 0)
+	codes := Elements[int32](status.mem.host)
+	for _, f := range j.failures {
+		codes[status.start/4+f.Index*status.layout.Batch] = j.statusOf(f)
+	}
 }
 
 func (j *job) runKernel(ctx context.Context) error {

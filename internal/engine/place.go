@@ -230,7 +230,9 @@ func (j *job) place(c *Call) (err error) {
 			}
 		}
 	}
-	if p := d.auto; p != nil {
+	if p := d.auto; p != nil && j.orders != nil { // A GPU would have to compile a kernel for every order.
+		d = p.cpu
+	} else if p != nil {
 		if d = p.choose(j, float64(1+c.Followers)); d.IsGPU() {
 			j.fallback = p.cpu
 		}

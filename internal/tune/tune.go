@@ -62,7 +62,7 @@ func check(ctx context.Context, d *engine.Device, cells []op.Cell) error {
 	if err := cmp.Or(engine.CheckContext(ctx), d.Check()); err != nil {
 		return err
 	}
-	if d.IsAutomatic() {
+	if d.IsAuto() {
 		return fmt.Errorf("%w: name the CPU or a GPU, not the automatic device", engine.ErrDevice)
 	}
 	for _, c := range cells {
