@@ -210,7 +210,7 @@ func (a *Array) overlaps(b *Array) (overlap, same bool) {
 		return false, false
 	}
 	r, s := a.region(), b.region()
-	if a.isIndirect() || b.isIndirect() { // Only the GPU can read where they point.
+	if a.IsIndirect() || b.IsIndirect() { // Only the GPU can read where they point.
 		same = r.Addr == s.Addr && r.Canonical() == s.Canonical()
 		return same, same
 	}

@@ -171,6 +171,14 @@ func (d *Device) host() *Device {
 	return d
 }
 
+// Host returns the CPU of an automatic device or a GPU, and a CPU itself.
+func (d *Device) Host() (*Device, error) {
+	if d.IsGPU() {
+		return defaultCPU()
+	}
+	return d.host(), nil
+}
+
 // Target returns what kernels know of the device. That of an automatic device is its CPU's.
 func (d *Device) Target() tile.Target {
 	if d.IsGPU() {

@@ -15,11 +15,12 @@ func (a *Array) Indirect(t array.DType, l array.Layout) *Array {
 	return &Array{dtype: t, layout: l, mem: &memory{gpu: a.mem.gpu, addr: a.addr(), size: a.bytes(), pointers: true}}
 }
 
-func (a *Array) isIndirect() bool { return a.mem != nil && a.mem.pointers }
+// IsIndirect reports whether the array is from Indirect.
+func (a *Array) IsIndirect() bool { return a.mem != nil && a.mem.pointers }
 
 // BatchBytes returns the distance from one matrix, or its pointer, to the next.
 func (a *Array) BatchBytes() int {
-	if a.isIndirect() {
+	if a.IsIndirect() {
 		return PointerType.Size()
 	}
 	return a.layout.Batch * a.dtype.Size()

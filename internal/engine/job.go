@@ -176,7 +176,7 @@ func (j *job) bind(d *Device) op.Spec {
 	}
 	spec := j.op.Bind(j.dtype, j.options, report, layouts[:j.operands], &j.args)
 	for i := range j.operands {
-		if j.views[i].isIndirect() {
+		if j.views[i].IsIndirect() {
 			spec.Indirect |= 1 << i
 			spec.Storage[i].Packing = min(spec.Storage[i].Packing, tile.Packed)
 			j.args.Buffers[i].Stride = int64(j.views[i].BatchBytes())

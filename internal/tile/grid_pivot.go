@@ -161,6 +161,10 @@ func (o *renaming) Load(from Operand) Matrix {
 
 func (o *renaming) Store(to Operand) {
 	k := o.g.k
+	if unchosen := o.g.down.length - to.rows; unchosen > 0 { // The list is read whole.
+		k.count(to.rows, unchosen, 1, func(j Index) { o.exchanges.Set(j, k.Real(0)) })
+		k.b.Barrier(k.team())
+	}
 	for r, x := range o.exchanges.Vector().entries.(slotEntries).xs {
 		where := o.g.down.inside(r).And(k.Equal(k.col, At(0))).And(k.isLive()).And(k.Less(o.index(r), At(to.rows)))
 		k.storeOne(array.I32, to.place(o.index(r), At(0), where), x.bits().as(k.integer).Plus(to.firstPivot).asBits())

@@ -209,6 +209,7 @@ MANYMAT_API int manymat_outputs(const char *operation, const manymat_options *op
 }
 #endif
 
+#include "manymat_lapack.h"
 #include "manymat_operations.h"
 
 #endif

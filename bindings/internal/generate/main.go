@@ -25,6 +25,9 @@ type file struct {
 func files() []file {
 	return []file{
 		{"bindings/c/include/manymat_operations.h", "operations.h.tmpl", table()},
+		{"bindings/c/include/manymat_lapack.h", "lapack.h.tmpl", lapack()},
+		{"bindings/c/lapack.c", "lapack.c.tmpl", lapack()},
+		{"bindings/c/lapack.go", "lapack.go.tmpl", lapack()},
 	}
 }
 
@@ -32,11 +35,14 @@ func files() []file {
 var sources embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"upper":   strings.ToUpper,
-	"join":    strings.Join,
-	"flagsOf": foreign.FlagsOf,
-	"ascii":   ascii,
-	"operand": describeOperand,
+	"upper":    strings.ToUpper,
+	"join":     strings.Join,
+	"flagsOf":  foreign.FlagsOf,
+	"fill":     fill,
+	"replace":  strings.ReplaceAll,
+	"contains": strings.Contains,
+	"ascii":    ascii,
+	"operand":  describeOperand,
 }).ParseFS(sources, "templates/*.tmpl"))
 
 func (f file) content() ([]byte, error) {

@@ -1,0 +1,107 @@
+// Package lapack is the LAPACK-style routines of libmanymat, without cgo. A routine checks its arguments, describes
+// its operands, and then runs one operation of the engine, or a few with direct kernels between them.
+package lapack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/manymat/manymat/bindings/internal/foreign"
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/engine"
+	"github.com/manymat/manymat/internal/op"
+)
+
+// Call is one call of a routine. Its methods are the routines, and Do runs one of them. Errors are sticky: after the
+// first, nothing more is done.
+type Call struct {
+	ctx    context.Context
+	handle *foreign.Handle
+	dtype  array.DType
+	count  int
+	err    error
+
+	operands []*operand
+	// info is nil if the routine has none, or the caller wants none. Its codes start after the order.
+	info  *operand
+	order int
+	// staged says that the routine cannot follow tables of pointers.
+	staged bool
+
+	stream *engine.Stream // nil if the operands are on the host
+	device *engine.Device // for kernels that must run where the operands are
+}
+
+// Do runs a routine on count matrices of the given type. Flagged matrices are no error, since info tells of them.
+func Do(ctx context.Context, h *foreign.Handle, name string, t array.DType, count int, routine func(*Call)) error {
+	c := &Call{ctx: ctx, handle: h, dtype: t, count: count, operands: make([]*operand, 0, 8)}
+	c.sizes("count", count)
+	if routine(c); c.err == nil || errors.Is(c.err, context.Canceled) {
+		return c.err
+	}
+	return fmt.Errorf("%c%s: %w", "sdcz"[t], name, c.err)
+}
+
+// ArgumentError says which argument of a routine is wrong.
+type ArgumentError struct {
+	Name string
+	error
+}
+
+func (e *ArgumentError) Unwrap() error { return e.error }
+
+func (c *Call) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// refuse blames an argument. The text continues its name.
+func (c *Call) refuse(name string, kind error, format string, args ...any) {
+	c.fail(&ArgumentError{name, engine.Errorf(kind, "%s %s", name, fmt.Sprintf(format, args...))})
+}
+
+// run runs an operation on arrays of the current piece: its inputs and then its outputs. It reports in info.
+func (c *Call) run(o *op.Operation, opts op.Options, arrays ...*engine.Array) {
+	c.runCall(engine.Call{Op: o, Options: opts}, c.info, arrays)
+}
+
+// runQuietly is run without info.
+func (c *Call) runQuietly(o *op.Operation, opts op.Options, arrays ...*engine.Array) {
+	c.runCall(engine.Call{Op: o, Options: opts}, nil, arrays)
+}
+
+func (c *Call) runCall(call engine.Call, info *operand, arrays []*engine.Array) {
+	if c.err != nil {
+		return
+	}
+	inputs := copy(call.Inputs[:len(call.Op.Inputs)], arrays)
+	copy(call.Outputs[:], arrays[inputs:])
+	if info != nil {
+		call.Status, call.InfoOrder = info.Array, c.order
+	}
+	if call.Stream, call.Device = c.stream, c.handle.Device(); call.Op.IsRoutine() {
+		call.Device = c.device
+	}
+	err := engine.Run(c.ctx, &call)
+	if _, flagged := errors.AsType[*engine.BatchError](err); !flagged {
+		c.fail(err)
+	}
+}
+
+// view returns another view of an array's memory. After an error that is the array itself, which nothing will use.
+func (c *Call) view(a *engine.Array, offset int, l array.Layout) *engine.Array {
+	view, err := a.View(offset, l)
+	if c.fail(err); err != nil {
+		return a
+	}
+	return view
+}
+
+// block returns the rows×cols block whose first element is (i, j).
+func (c *Call) block(a *engine.Array, i, j, rows, cols int) *engine.Array {
+	l := a.Layout()
+	l.Rows, l.Cols = rows, cols
+	return c.view(a, l.Offset(0, i, j), l)
+}
