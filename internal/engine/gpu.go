@@ -32,6 +32,9 @@ type gpu struct {
 
 	counter atomic.Uint64 // the address of emptyLog, or 0
 
+	// rehearsed has a key for each largeKind whose kernels were compiled.
+	rehearsed sync.Map
+
 	mu      sync.Mutex
 	copiers map[int]*kernel  // by element size
 	streams map[*Stream]bool // keeps open streams alive, and with them what they have in flight

@@ -47,6 +47,9 @@ func (q *sequence) runLarge(t task) error {
 	if err := m.Close(); err != nil {
 		return err
 	}
+	if q.rehearsing {
+		d.gpu.rehearsed.Store(t.largeKind(), nil)
+	}
 	return g.report(outcomes, &t.views[statusSlot])
 }
 

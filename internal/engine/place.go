@@ -133,10 +133,11 @@ type placer struct {
 
 // lazyGPU is a GPU that is opened when a job first pays for that.
 type lazyGPU struct {
-	once   sync.Once
-	open   func() (*Device, error)
-	device *Device // nil if there is none
-	tried  atomic.Bool
+	once    sync.Once
+	open    func() (*Device, error)
+	device  *Device // nil if there is none
+	tried   atomic.Bool
+	regrets regrets
 }
 
 func newAuto(host *Device, open func() (*Device, error)) *Device {
@@ -158,6 +159,9 @@ func (p *placer) choose(j *job, runs float64) *Device {
 	}
 	if j.isHosted() {
 		return p.cpu
+	}
+	if j.large && j.count > 0 && j.order() > 0 {
+		return p.chooseLarge(j, runs)
 	}
 	count := float64(j.count)
 	if runs*count*j.coreTime(p.cpu) < gpuCallLatency || j.plan != nil || j.order() == 0 {
