@@ -9,8 +9,8 @@
 //
 // # Batches
 //
-// A [Batch] is count matrices of one size, in the memory of the host or of a GPU. Operations take orders
-// up to [MaxOrder], any strides, and elements of type float32, float64, complex64 or complex128, which are
+// A [Batch] is count matrices of one size, in the memory of the host or of a GPU. Operations take any order
+// that fits in memory, but see [MaxSpectralOrder]; any strides; and elements of type float32, float64, complex64 or complex128, which are
 // never converted. An input with one matrix is broadcast against the others. Vectors are n×1 matrices.
 //
 // [Tridiag], [BandSolve] and [SparseSolve] take narrow systems of any order.
@@ -35,7 +35,8 @@
 // finish first, counting the driver's start, compilation and transfers; without a usable GPU that is the
 // CPU. [On] names a [Device] instead, or a [Stream], which makes the call asynchronous.
 //
-// Once its kernel is compiled, a call with [Into] allocates nothing, unless it takes host batches to a GPU.
+// Once its kernel is compiled, a call with [Into] allocates nothing, unless it takes host batches to a GPU or
+// its matrices are larger than [MaxOrder].
 //
 // Everything is safe for concurrent use, as long as no batch is written while it is otherwise in use.
 // Cancelling the context stops long work.

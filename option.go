@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxOrder is the largest order of a square matrix that operations take, and the largest shorter side
-	// of any other.
+	// MaxOrder is the largest order of a square matrix that a single kernel is sure to take, and the largest
+	// shorter side of any other. Larger matrices take blocked algorithms, and a workspace of about their size.
 	MaxOrder = op.MaxOrder
 	// MaxSide is the largest longer side of a matrix that a single kernel takes.
 	MaxSide = op.MaxSide
