@@ -9,7 +9,7 @@ import (
 
 // QR factors each m×n matrix of a as A = Q·R by Householder reflections (LAPACK's geqrf and orgqr). With k the
 // smaller of m and n, q is m×k with orthonormal columns, and r is k×n and upper triangular. The diagonal of R is
-// real, and has LAPACK's signs. The shorter side can be at most [MaxOrder], and the longer [MaxSide].
+// real, and has LAPACK's signs.
 //
 // It takes [Complete].
 func QR[T Scalar](ctx context.Context, a *Batch[T], options ...Option) (q, r *Batch[T], err error) {
@@ -24,8 +24,10 @@ func QRR[T Scalar](ctx context.Context, a *Batch[T], options ...Option) (*Batch[
 
 // LstSq solves A·X ≈ B by least squares, for each m×n matrix of a and m×k matrix of b (LAPACK's gelsd). Each column
 // of the n×k matrix x is the vector of least norm that minimises ‖A·x − b‖², the 1×k residual holds those minima,
-// and rank counts the singular values of A that are above the [Cutoff]. The columns n are at most [MaxOrder], and m
-// and k have no limit. A deficient rank is not an error.
+// and rank counts the singular values of A that are above the [Cutoff]. A deficient rank is not an error.
+//
+// Above [MaxOrder] columns, a matrix whose rank is in doubt is finished on the CPU, so a call on a GPU's stream waits for
+// it. Such a matrix is flagged as [Singular] if both its sides are above [MaxSpectralOrder].
 //
 // It takes [Weights], [Ridge] and [Cutoff]. R is the type of T's real part, and must be written out:
 // LstSq[float64](ctx, a, b).
@@ -37,13 +39,13 @@ func LstSq[R Real, T Scalar](ctx context.Context, a, b *Batch[T], options ...Opt
 	return (*Batch[T])(out[0]), (*Batch[R])(out[1]), (*Batch[int32])(out[2]), err
 }
 
-// PInv returns the n×m Moore-Penrose pseudo-inverse of each m×n matrix of a. The shorter side can be at most
-// [MaxOrder], and the longer [MaxSide]. It takes [Cutoff].
+// PInv returns the n×m Moore-Penrose pseudo-inverse of each m×n matrix of a. It takes [Cutoff], and treats
+// large matrices as [LstSq] does.
 func PInv[T Scalar](ctx context.Context, a *Batch[T], options ...Option) (*Batch[T], error) {
 	return runOne[T](ctx, op.PInv, inputs{a.array()}, options)
 }
 
-// Complete makes [QR] return an m×m Q and an m×n R. Then m can be at most [MaxOrder].
+// Complete makes [QR] return an m×m Q and an m×n R.
 func Complete() Option { return Option{flags: op.Complete} }
 
 // Weights makes [LstSq] minimise Σ wᵢ·|A·x − b|ᵢ², for each m×1 column of w. A weight that is negative or not

@@ -82,10 +82,6 @@ func TestFitErrors(t *testing.T) {
 		_, _, _, err := LstSq[float32](ctx, a, b, options...)
 		return err
 	}
-	complete := func(a *Batch[float32]) error {
-		_, _, err := QR(ctx, a, Complete())
-		return err
-	}
 	a, b := matrix(3, 2), matrix(3, 1)
 	_, _, _, wrongType := LstSq[float64](ctx, a, b)
 	for _, c := range []struct {
@@ -96,14 +92,11 @@ func TestFitErrors(t *testing.T) {
 		{fit(a, matrix(2, 1)), ErrShape, "lstsq: input b has shape 1×2×1, but must have 1×3×1"},
 		{fit(a, matrix(3, 0)), ErrShape, "input b has no columns"},
 		{fit(matrix(0, 2), matrix(0, 1)), ErrShape, "at least one row and one column"},
-		{fit(matrix(3, 129), b), ErrShape, "129 columns"},
 		{fit(a, b, Weights(a)), ErrShape, "lstsq: input weights has shape 1×3×2"},
 		{fit(a, b, Weights(must(New[float64](nil, 1, 3, 1)))), ErrType, "input weights has type f64"},
 		{fit(a, b, Ridge(-1)), ErrOption, "the ridge is -1"},
 		{fit(a, b, Ridge(1e300)), ErrOption, "a finite number of type f32"},
 		{fit(a, b, Cutoff(math.NaN())), ErrOption, "the cutoff is NaN"},
-		{complete(matrix(129, 2)), ErrShape, "the most for a complete Q is 128"},
-		{errorOf(QRR(ctx, matrix(1025, 2))), ErrShape, "qr: input a has matrices of 1025×2"},
 		{errorOf(QRR(ctx, a, Complete())), ErrOption, "complete does not apply"},
 		{errorOf(PInv(ctx, a, Weights(b))), ErrOption, "only to LstSq"},
 		{errorOf(PInv(ctx, a, Ridge(1))), ErrOption, "ridge does not apply"},

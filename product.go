@@ -7,9 +7,8 @@ import (
 	"github.com/manymat/manymat/internal/op"
 )
 
-// MatMul returns A·B for each m×k matrix of a and k×n matrix of b (BLAS's gemm). The sides m and n are at most
-// [MaxOrder], and k has no limit. It follows IEEE arithmetic and flags nothing: an infinity or a NaN spreads
-// along its row or column.
+// MatMul returns A·B for each m×k matrix of a and k×n matrix of b (BLAS's gemm). It follows IEEE arithmetic
+// and flags nothing: an infinity or a NaN spreads along its row or column.
 //
 // It takes [Transpose], [ConjugateTranspose], [TransposeB], [ConjugateTransposeB], [Alpha] and [Plus], which
 // together give α·op(A)·op(B) + β·C. With Plus(beta, c), Into(c) works in place.
@@ -19,14 +18,14 @@ func MatMul[T Scalar](ctx context.Context, a, b *Batch[T], options ...Option) (*
 
 // Cov returns the covariance matrix of each n×k matrix of data, whose rows are variables and whose columns are
 // samples. As with NumPy's cov, it removes each row's mean from X and returns X·Xᴴ/(k−1). The result is n×n and
-// exactly Hermitian. There are at most [MaxOrder] variables, and any number of samples.
+// exactly Hermitian.
 //
 // It takes [Uncentered], [DDoF] and [Loading], and [Transpose] or [ConjugateTranspose] if the samples are rows.
 func Cov[T Scalar](ctx context.Context, data *Batch[T], options ...Option) (*Batch[T], error) {
 	return runOne[T](ctx, op.Cov, inputs{data.array()}, options)
 }
 
-// CovInv returns the inverse of each matrix that [Cov] would, in one kernel that never stores those. Unless
+// CovInv returns the inverse of each matrix that [Cov] would, without storing those. Unless
 // [Loading] is positive, it is an error to have too few samples for full rank: n+1, or n if [Uncentered]. A
 // pivot that is not positive flags a matrix as [NotPositiveDefinite].
 //

@@ -66,7 +66,6 @@ func TestProductErrors(t *testing.T) {
 	}{
 		{errorOf(MatMul(ctx, a, a)), ErrShape, "matmul: input b has shape 1×2×3, but must have 1×3×3"},
 		{errorOf(MatMul(ctx, a, a, TransposeB(), Plus(1, a))), ErrShape, "matmul: input c has shape 1×2×3, but must have 1×2×2"},
-		{errorOf(MatMul(ctx, square, matrix(2, 129))), ErrShape, "the product is 2×129, and its sides can be at most 128"},
 		{errorOf(MatMul(ctx, square, matrix(2, 2), Into(square))), ErrOverlap, "output c overlaps input a"},
 		{errorOf(MatMul(ctx, square, square, Plus[float32](1, nil))), nil, "input c"},
 		{errorOf(MatMul(ctx, square, square, Alpha(1i))), ErrOption, "the real type f32"},
@@ -75,7 +74,6 @@ func TestProductErrors(t *testing.T) {
 		{errorOf(MatMul(ctx, square, square, Generalized(square))), ErrOption, "only to Eigh"},
 		{errorOf(MatMul(ctx, square, square, Loading(1))), ErrOption, "loading does not apply"},
 		{errorOf(Cov(ctx, a, Plus(1, square))), ErrOption, "only to MatMul"},
-		{errorOf(Cov(ctx, matrix(129, 200))), ErrShape, "129 variables"},
 		{errorOf(Cov(ctx, matrix(2, 1))), ErrShape, "a ddof of 1 needs at least 2, not 1"},
 		{errorOf(Cov(ctx, a, DDoF(-1))), ErrOption, "cannot be negative"},
 		{errorOf(Cov(ctx, a, Loading(-1))), ErrOption, "not negative"},

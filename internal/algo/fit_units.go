@@ -23,8 +23,8 @@ func (p Fit) newUnits(k *tile.Kernel) units {
 	return u
 }
 
-// anyRoot returns the root of a real of any size, and NaN if that is negative or not finite.
-func anyRoot(k *tile.Kernel, x tile.Scalar) tile.Scalar {
+// AnyRoot returns the root of a real of any size, and NaN if that is negative or not finite.
+func AnyRoot(k *tile.Kernel, x tile.Scalar) tile.Scalar {
 	root, _ := x.RootAndReciprocal()
 	return x.Positive().Pick(root, x.NonZero().Pick(k.Real(math.NaN()), k.Real(0))).Tainted(x)
 }
@@ -33,7 +33,7 @@ func (u units) weightRoot(row tile.Row) tile.Scalar {
 	if u.Weights == nil {
 		return u.k.Real(1)
 	}
-	return anyRoot(u.k, row(*u.Weights, tile.At(0)))
+	return AnyRoot(u.k, row(*u.Weights, tile.At(0)))
 }
 
 func (u units) weightRoots(rows tile.Rows) vector {
@@ -61,7 +61,7 @@ func (u units) ridgeRoot() tile.Scalar {
 	if u.Ridge.IsZero() {
 		return u.Ridge
 	}
-	return u.scaled(anyRoot(u.k, u.Ridge), u.k.Real(1), tile.At(0))
+	return u.scaled(AnyRoot(u.k, u.Ridge), u.k.Real(1), tile.At(0))
 }
 
 // apply weights and scales a block of A and B. Unless there has been a survey, the units are all 1.
@@ -81,7 +81,7 @@ func (u units) survey(wanted tile.Mask) {
 	none := k.Int(-4 * k.MaxExponent()) // the exponent of zero
 	exponent := func(x tile.Scalar) tile.Int {
 		k.CheckInputNumber(x)
-		return x.NonZero().PickInt(exactExponent(x), none)
+		return x.NonZero().PickInt(ExactExponent(x), none)
 	}
 	choose := func(part tile.Index, from tile.Operand, cols tile.Span, least tile.Int) {
 		e := k.MaxOverRows(from, least, func(row tile.Row) tile.Int {
@@ -93,7 +93,7 @@ func (u units) survey(wanted tile.Mask) {
 		k.Alone(func() { u.halves.Set(part, scales.PickInt(e.Half(), k.Int(0))) })
 	}
 	_, n := u.A.Dims()
-	choose(tile.At(0), u.A, tile.Below(n), exponent(anyRoot(k, u.Ridge)))
+	choose(tile.At(0), u.A, tile.Below(n), exponent(AnyRoot(k, u.Ridge)))
 	k.Each(tile.Below(u.parts-1), func(j tile.Index) { choose(j.Plus(1), u.B, tile.Between(j, j.Plus(1)), none) })
 }
 

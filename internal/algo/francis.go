@@ -125,7 +125,7 @@ func newShortReflection(k *tile.Kernel, x []tile.Scalar) (beta tile.Scalar, h sh
 	for _, entry := range x[1:] {
 		squares = squares.Add(entry.AbsSquared())
 	}
-	beta, tau, factor := householder(k, x[0], squares)
+	beta, tau, factor := Householder(k, x[0], squares)
 	h = shortReflection{tau}
 	for _, entry := range x[1:] {
 		h = append(h, entry.Mul(factor))

@@ -2,10 +2,10 @@ package algo
 
 import "github.com/manymat/manymat/internal/tile"
 
-// householder returns the reflection H = I − τ·v·vᴴ for which Hᴴ·x is β·e₁ with a real β (LAPACK's larfg),
+// Householder returns the reflection H = I − τ·v·vᴴ for which Hᴴ·x is β·e₁ with a real β (LAPACK's larfg),
 // given the first entry of x and the sum of the squares of the others. The first entry of v is 1, and
 // the others are those of x times the factor. If x is β·e₁ already, H is exactly the identity.
-func householder(k *tile.Kernel, first, squares tile.Scalar) (beta, tau, factor tile.Scalar) {
+func Householder(k *tile.Kernel, first, squares tile.Scalar) (beta, tau, factor tile.Scalar) {
 	re, zero := first.Real(), k.Real(0)
 	if squares = squares.AddMul(first.Imag(), first.Imag()); squares.IsZero() {
 		return re, zero, zero
@@ -52,7 +52,7 @@ func (r reduction) clear(j tile.Index) reflection {
 	k, x, head := r.k, r.a.Column(j), j.Plus(r.below)
 	tail := onward(head.Plus(1), x.Len())
 	squares := k.Fold(tail, k.Real(0), func(i tile.Index, sum tile.Scalar) tile.Scalar { return sum.Add(x.At(i).AbsSquared()) })
-	beta, tau, factor := householder(k, x.At(head), squares)
+	beta, tau, factor := Householder(k, x.At(head), squares)
 	assign(k, x, tail, func(i tile.Index) tile.Scalar { return x.At(i).Mul(factor) })
 	k.Alone(func() {
 		x.Set(head, k.Element(1))

@@ -33,11 +33,11 @@ func exponentOf(k *tile.Kernel, a tile.Array) (e tile.Int, taint tile.Scalar) {
 		inRow.Set(i, k.Fold(tile.Below(a.Cols), k.Real(0), func(j tile.Index, x tile.Scalar) tile.Scalar { return larger(x, a.At(i, j)) }))
 	})
 	largest := k.Fold(rows, k.Real(0), func(i tile.Index, x tile.Scalar) tile.Scalar { return larger(x, inRow.At(i)) })
-	return exactExponent(largest), k.Real(0).Tainted(largest)
+	return ExactExponent(largest), k.Real(0).Tainted(largest)
 }
 
-// exactExponent returns the exponent of a number, also of a subnormal one.
-func exactExponent(x tile.Scalar) tile.Int {
+// ExactExponent returns the exponent of a number, also of a subnormal one.
+func ExactExponent(x tile.Scalar) tile.Int {
 	f, e := x.Split()
 	_, rest := f.Split()
 	return e.Add(rest)

@@ -52,7 +52,7 @@ func (f QR) equilibrate() {
 	})
 }
 
-// reflector is householder for a vector u that is left as it is, but for its head: (I − weight·u·uᴴ)·x is β·e₁.
+// reflector is Householder for a vector u that is left as it is, but for its head: (I − weight·u·uᴴ)·x is β·e₁.
 func reflector(k *tile.Kernel, first, squares tile.Scalar) (beta, head, weight tile.Scalar) {
 	re, zero := first.Real(), k.Real(0)
 	if squares = squares.AddSquare(first.Imag()); squares.IsZero() {

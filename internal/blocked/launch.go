@@ -11,7 +11,7 @@ type step struct {
 	kernel Kernel
 	// operands may be absent, but for the first, which has the count, and whose type sets the width of a lane.
 	operands [tile.CrewOperands]View
-	sizes    [4]int
+	sizes    sizes
 	// down and across count the tiles. Zero stands for one.
 	down, across int
 	// work is the number of elements moved or of flops, for one matrix, if that is enough to be worth threads.
@@ -20,7 +20,7 @@ type step struct {
 
 type (
 	operands = [tile.CrewOperands]View
-	sizes    = [4]int
+	sizes    = [5]int
 )
 
 // threadWork is the least work that pays for a thread.

@@ -48,6 +48,7 @@ type GPU interface {
 type Config struct {
 	CPU             CPU
 	GPU             GPU
+	Host            Host // of a GPU
 	Target          tile.Target
 	Backend         cpu.Backend
 	Threads         int // of a CPU

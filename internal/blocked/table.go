@@ -38,6 +38,16 @@ var table = map[*op.Operation]entry{
 	op.SPDSolve:  {run: spdSolve},
 	op.SPDInv:    {run: spdInv},
 	op.TriSolve:  {run: triSolve},
+
+	op.MatMul:    {run: matMul},
+	op.MatMulAdd: {run: matMul},
+	op.Cov:       {run: cov},
+	op.CovInv:    {run: covInv},
+	op.QR:        {run: qr},
+	op.QRR:       {run: qr},
+	op.LstSq:     {run: lstSq},
+	op.WLstSq:    {run: lstSq},
+	op.PInv:      {run: pInv},
 }
 
 // Limit reports whether the package has the operation, and if so the longest shorter side of its first input.

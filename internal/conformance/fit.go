@@ -18,6 +18,11 @@ func (reflections) orders() []int {
 	return []int{1, 2, 3, 4, 5, 6, 8, 9, 12, 16, 17, 24, 32, 33, 50, 64, 65, 100, 128}
 }
 
+// largeOrders lie around the ends of leaves, panels and chunks, and where panels widen.
+func (reflections) largeOrders() []int {
+	return []int{129, 131, 144, 145, 191, 192, 193, 256, 257, 521}
+}
+
 func (f reflections) isStandard(o *op.Operation, t array.DType, n int) bool {
 	at := slices.Index(f.orders(), n)
 	if n > 33 {
@@ -38,7 +43,11 @@ func (f reflections) cases(o *op.Operation, t array.DType, n int) []testCase {
 		}
 	}
 	c.numbers = op.Coefficients{Ridge: 0.25, Cutoff: 0x1p-8}
-	c.dealRectangle(&d)
+	if n > op.MaxOrder {
+		c.dealLargeRectangle(&d)
+	} else {
+		c.dealRectangle(&d)
+	}
 	c.dealStorage(&d)
 	c.everyPlan = d.draw(11) == 0
 	c.largeBatch = n <= 2 && c.m*(c.n+c.rhs) <= 16
@@ -69,6 +78,22 @@ func (p *problem) dealRectangle(d *dealer) {
 	} else if p.opts.Has(op.Complete) {
 		p.m = min(p.m, op.MaxOrder)
 	}
+}
+
+// dealLargeRectangle is dealRectangle for the blocked algorithms. They also take thin matrices that are too long
+// for a kernel.
+func (p *problem) dealLargeRectangle(d *dealer) {
+	n, thin := p.n, 3+p.n%37
+	shapes := [][2]int{{n, n}, {n + 1, n}, {2*n + 19, n}, {n, n + 35}, {thin, op.MaxSide + n}, {op.MaxSide + n, thin}}
+	switch {
+	case p.op.IsFit():
+		p.rhs = []int{1, 1, 3, 40}[d.draw(4)]
+		shapes[4], shapes[5] = [2]int{thin, n}, [2]int{n - 1, n}
+	case p.opts.Has(op.Complete):
+		shapes[5] = [2]int{n, thin}
+	}
+	shape := shapes[d.draw(len(shapes))]
+	p.m, p.n = shape[0], shape[1]
 }
 
 // mostInterpreted allows for the SVD, which some samples need.
@@ -107,6 +132,10 @@ func (reflections) samples(p problem) []*sample {
 	s := newSampler(p)
 	for range 2 {
 		s.addRectangle("normal", s.Normal(s.m, s.n))
+	}
+	if p.order() > mostThorough {
+		s.addCheapRectangles()
+		return s.finish()
 	}
 	s.addDeficient()
 	s.addIllConditioned()
@@ -152,6 +181,19 @@ func (s *sampler) padded(upper func(i, j int) float64) matrix {
 		}
 		return complex(upper(i, j), 0)
 	})
+}
+
+// addCheapRectangles adds a few samples that take no more time to make than to judge.
+func (s *sampler) addCheapRectangles() {
+	k, normal := s.order(), s.Normal(s.m, s.n)
+	s.addOfRank("identity", k, verify.Build(s.m, s.n, verify.Identity(max(s.m, s.n)).At))
+	s.addRectangle("a repeated line in the last panel", normal.Map(func(i, j int, _ complex128) complex128 {
+		if s.m < s.n {
+			return normal.At(i%(k-1), j)
+		}
+		return normal.At(i, j%(k-1))
+	}))
+	s.addNonFinite(math.NaN())
 }
 
 func (s *sampler) addDeficient() {

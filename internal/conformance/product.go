@@ -17,6 +17,9 @@ type products struct{}
 
 func (products) orders() []int { return boundaries }
 
+// largeOrders lie around the ends of tiles, bands and runs.
+func (products) largeOrders() []int { return []int{129, 131, 160, 191, 192, 193, 255, 256, 257, 521} }
+
 func (products) isStandard(o *op.Operation, t array.DType, n int) bool {
 	at := slices.Index(boundaries, n)
 	return at >= 0 && inPair(t, position(o)+at)
@@ -84,6 +87,11 @@ func (products) samples(p problem) []*sample {
 	s := newSampler(p)
 	for range 3 {
 		s.add("normal", s.Inputs(p.op, p.opts, p.size()))
+	}
+	if p.order() > mostThorough {
+		s.samples = s.samples[:2]
+		s.addNonFinite(math.NaN())
+		return s.finish()
 	}
 	for _, exp := range []int{s.MaxExp/2 - 16, s.MinExp/2 + 16} {
 		s.addMapped(fmt.Sprint("scaled by 2^", exp), func(_, _ int, z complex128) complex128 { return verify.Ldexp(z, exp) }).extreme = true

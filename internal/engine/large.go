@@ -35,13 +35,12 @@ func (t *task) blockedCall(first, count int) *blocked.Call {
 // runLarge does a piece, whose operands are on its device.
 func (q *sequence) runLarge(t task) error {
 	d := t.device
-	config := blocked.Config{Target: d.Target(), Reproducible: t.options.Has(op.Reproducible)}
-	if !d.IsGPU() {
-		config.CPU, config.Backend, config.Threads = largeOnCPU{q}, d.host().backend, d.maxThreads()
+	config := q.configFor(d)
+	if config.Reproducible = t.options.Has(op.Reproducible); !d.IsGPU() {
 		return q.runLargeOnCPU(blocked.NewMachine(q.ctx, config), &t)
 	}
 	g := &largeOnGPU{sequence: q, real: t.dtype.Real()}
-	config.GPU, config.Multiprocessors = g, d.gpu.Multiprocessors
+	config.GPU, config.Host = g, largeHost{q}
 	m := blocked.NewMachine(q.ctx, config)
 	outcomes := m.Run(t.blockedCall(0, t.count))
 	if err := m.Close(); err != nil {
@@ -51,6 +50,14 @@ func (q *sequence) runLarge(t task) error {
 		d.gpu.rehearsed.Store(t.largeKind(), nil)
 	}
 	return g.report(outcomes, &t.views[statusSlot])
+}
+
+// configFor describes a device, but for a GPU's stream.
+func (q *sequence) configFor(d *Device) blocked.Config {
+	if d.IsGPU() {
+		return blocked.Config{Target: d.Target(), Multiprocessors: d.gpu.Multiprocessors}
+	}
+	return blocked.Config{Target: d.Target(), CPU: largeOnCPU{q, d}, Backend: d.host().backend, Threads: d.maxThreads()}
 }
 
 // runLargeOnCPU gives each thread whole matrices. Those that are left over, if few, share all the threads.
@@ -89,15 +96,17 @@ func (t *task) speedUp(threads int) float64 {
 	return 1 + min(float64(threads-1), useful)/2
 }
 
-func (q *sequence) stepKernel(step blocked.Kernel) (*kernel, error) {
-	d := q.job.device
+func (q *sequence) stepKernel(d *Device, step blocked.Kernel) (*kernel, error) {
 	return d.generated(q.ctx, kernelKey{step: step}, func() (*ir.Program, error) { return step.Generate(d.Target()) })
 }
 
-type largeOnCPU struct{ *sequence }
+type largeOnCPU struct {
+	*sequence
+	device *Device
+}
 
 func (c largeOnCPU) Compile(step blocked.Kernel) (*cpu.Kernel, error) {
-	k, err := c.stepKernel(step)
+	k, err := c.stepKernel(c.device, step)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +137,7 @@ func (g *largeOnGPU) Reserve(offset, bytes int) uint64 {
 }
 
 func (g *largeOnGPU) Enqueue(step blocked.Kernel, args *blocked.Args) error {
-	k, err := g.stepKernel(step)
+	k, err := g.stepKernel(g.job.device, step)
 	if err != nil || g.rehearsing {
 		g.note(k)
 		return err
@@ -160,7 +169,7 @@ func (g *largeOnGPU) report(outcomes blocked.View, statuses *Array) error {
 		how = g.job.bindStatus(statuses, &args)
 		args.Buffers[statusSlot].Addr = statuses.addr()
 	}
-	k, err := g.stepKernel(reporter{how})
+	k, err := g.stepKernel(g.job.device, reporter{how})
 	if err != nil || g.rehearsing {
 		g.note(k)
 		return err

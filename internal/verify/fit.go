@@ -114,16 +114,16 @@ func (s system) fitRatio(b, x, residuals Matrix, rank int) float64 {
 // inverseRatio judges a pseudo-inverse by what it makes of a few right-hand sides. Its rank is the trace of X·A,
 // unless rounding errors drown that.
 func (s system) inverseRatio(x Matrix) float64 {
-	const probes = 3
+	const sides = 3
 	inverse, trace := normalize(x), 0.0
 	for at, z := range inverse.Data {
 		trace += real(z * s.At(at%x.Cols, at/x.Cols))
 	}
-	b := NewGenerator(array.C128, 1, 1).Uniform(x.Cols, probes).Scaled(-12) // so that X·B is in range
+	b := NewGenerator(array.C128, 1, 1).Uniform(x.Cols, sides).Scaled(-12) // so that X·B is in range
 	solutions := inverse.Mul(b).Scaled(inverse.exp)
 	ratio := func(rank int) float64 {
 		worst := max(s.rankRatio(rank), s.normRatio(x, rank))
-		for j := range probes {
+		for j := range sides {
 			r, _, _ := s.optimality(normalize(b.column(j)), solutions.column(j), x.Scaled(-12), rank)
 			worst = max(worst, r)
 		}

@@ -20,6 +20,9 @@ func residualOf(o *op.Operation, t array.DType, opts op.Options, inputs, outputs
 	if inputs[0].Cols > mostJudgedWhole && verify.HasQuickInputs(o) {
 		return verify.SampledResidual(o, t, inputs, outputs)
 	}
+	if inputs[0].Rows > mostJudgedWhole && (o.IsProduct() || o.Reflects()) && o.IsLarge(opts, op.Size{M: inputs[0].Rows, N: inputs[0].Cols}) {
+		return verify.ProbedResidual(o, t, inputs, outputs)
+	}
 	if !o.IsBanded() {
 		return verify.Residual(o, t, opts, inputs, outputs)
 	}

@@ -1,0 +1,254 @@
+package blocked
+
+import (
+	"github.com/manymat/manymat/internal/algo"
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/tile"
+)
+
+// A leaf is a few columns of any height, which are reflected one after another. Its rows are cut into chunks, for
+// as many blocks or threads. Each launch finds a reflection from sums that the chunks left, applies it, and sums
+// the products of the next column with all the others. So no block waits for another.
+//
+// Lanes lie along a row. Every sum is made in leafWays parts, of each leafWays'th row, on all devices.
+const (
+	leafCols  = 16
+	leafWays  = 16
+	leafLanes = leafCols * leafWays
+	// leafGroup is the number of rows that a GPU's lane loads at once.
+	leafGroup  = 8
+	mostChunks = 256
+)
+
+// factorLeaf takes as many steps as r has rows (LAPACK's geqrt2). It replaces a by V, and sets the upper triangles
+// of r and t. It takes a and the transpose of t to have leafCols adjacent columns, and t to be zero.
+func (m *Machine) factorLeaf(a, r, t View) {
+	defer m.Release(m.Mark())
+	chunk := roundUp(ceilDiv(a.Rows, mostChunks), leafGroup*leafWays)
+	if !m.Target.IsGPU() && !m.Reproducible {
+		chunk *= 4
+	}
+	chunks := ceilDiv(a.Rows, chunk)
+	// The last row of these is the one on the diagonal.
+	given, left := m.New(a.DType, a.Count, chunks+1, leafCols), m.New(a.DType, a.Count, chunks+1, leafCols)
+	for j := -1; j < r.Rows; j++ {
+		m.run(&step{
+			kernel:   reflector{a.DType, j >= 0},
+			operands: operands{a, given, left, r, t.T()}, sizes: sizes{j, a.Rows, chunk, chunks, r.Cols},
+			down: chunks, work: a.Rows * leafCols,
+		})
+		given, left = left, given
+	}
+}
+
+// The operands of a reflector. Only R may have any layout.
+const (
+	leafOperand = iota
+	givenOperand
+	leftOperand
+	rOperand
+	tOperand
+)
+
+// reflector does step j of a leaf. Before the first step it only sums.
+type reflector struct {
+	dtype    array.DType
+	reflects bool
+}
+
+// leafCrew is the state of a reflector. A line has a lane's numbers of one row: one on a GPU, and on a CPU one for
+// each vector.
+type leafCrew struct {
+	*tile.Crew
+	j, next, rows, chunks tile.Int
+	columns               []tile.Int
+	way                   tile.Int // on a GPU
+	board                 tile.Scratch
+
+	// The reflection is I − tau·v·vᴴ, and factor turns column j into v.
+	beta, tau, factor tile.Scalar
+	head              []tile.Scalar // row j
+	products          tile.Scratch  // vᴴ times each column
+	// The multiples of v that the lane's columns lose, and that the next column does.
+	multiples    []tile.Scalar
+	nextMultiple tile.Scalar
+}
+
+func (k reflector) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("reflect", k.dtype, t, leafLanes, func(c *tile.Crew) {
+		l := &leafCrew{Crew: c, j: c.Size(0), rows: c.Size(1), chunks: c.Size(3), board: c.Scratch(k.dtype, leafLanes)}
+		l.next = l.j.Plus(1).Min(c.Int(leafCols - 1))
+		way, column := c.Lane().DivMod(leafCols)
+		if l.way = way; !t.IsGPU() {
+			column = c.Lane()
+		}
+		for left := 0; left < leafCols; left += c.Lanes {
+			l.columns = append(l.columns, column.Plus(left))
+		}
+		if k.reflects {
+			l.findReflection()
+		}
+		c.EachTile(func(down, _ tile.Int) {
+			top := down.Mul(c.Size(2))
+			sums := l.sum(top, l.j, top.Add(c.Size(2)).Min(l.rows), func(rows []leafRow, sums []tile.Variable) { l.advance(rows, sums, k.reflects) })
+			l.store(leftOperand, down, sums, c.Bool(true))
+			c.If(down.Equals(c.Int(0)), func() {
+				next := l.j.Plus(1)
+				l.store(leftOperand, l.chunks, l.load(leafOperand, next, next.Less(l.rows)), c.Bool(true))
+				if k.reflects {
+					l.record()
+				}
+			})
+		})
+	})
+}
+
+// place returns where number v of a line lies, in row i of an operand.
+func (l *leafCrew) place(operand int, i tile.Int, v int) tile.Sheet {
+	row := l.Operand(operand, l.DType, operand != rOperand).Down(i)
+	if l.Target.IsGPU() {
+		return row.Right(l.columns[v])
+	}
+	return row.Right(l.Int(v * l.Lanes)).Along()
+}
+
+func (l *leafCrew) load(operand int, i tile.Int, where tile.Mask) (line []tile.Scalar) {
+	for v := range l.columns {
+		line = append(line, l.place(operand, i, v).Load(where))
+	}
+	return line
+}
+
+func (l *leafCrew) store(operand int, i tile.Int, line []tile.Scalar, where tile.Mask) {
+	for v, x := range line {
+		l.place(operand, i, v).Store(x, where)
+	}
+}
+
+// publish returns an array from which every lane can read all of a line.
+func (l *leafCrew) publish(line []tile.Scalar) tile.Scratch {
+	s := l.Scratch(l.DType, leafCols)
+	for v, x := range line {
+		s.Set(l.columns[v], x, l.Bool(!l.Target.IsGPU()).Or(l.way.Equals(l.Int(0))))
+	}
+	l.Sync()
+	return s
+}
+
+type leafRow struct {
+	i    tile.Int
+	live tile.Mask
+}
+
+func (l *leafCrew) newSums() (sums []tile.Variable) {
+	for range l.columns {
+		sums = append(sums, l.NewVariable(l.Element(0)))
+	}
+	return sums
+}
+
+// sum returns the line to which add adds for the rows from top to end, but for those up to skipped, which is
+// less than leafWays.
+func (l *leafCrew) sum(top, skipped, end tile.Int, add func([]leafRow, []tile.Variable)) (line []tile.Scalar) {
+	totals := l.newSums()
+	if l.Target.IsGPU() {
+		l.For(top, end, leafGroup*leafWays, func(first tile.Int) {
+			rows := make([]leafRow, leafGroup)
+			for r := range rows {
+				i := first.Add(l.way).Plus(r * leafWays)
+				rows[r] = leafRow{i, skipped.Less(i).And(i.Less(end))}
+			}
+			add(rows, totals)
+		})
+		l.board.Set(l.Lane(), totals[0].Get(), l.Bool(true))
+		l.Sync()
+		total := l.board.Get(l.columns[0]).Add(l.Element(0).Opaque())
+		for way := 1; way < leafWays; way++ {
+			total = total.Add(l.board.Get(l.columns[0].Plus(way * leafCols)))
+		}
+		return []tile.Scalar{total}
+	}
+	l.For(top, top.Plus(leafWays), 1, func(first tile.Int) {
+		sums := l.newSums()
+		l.For(skipped.Less(first).PickInt(first, first.Plus(leafWays)), end, leafWays, func(i tile.Int) {
+			add([]leafRow{{i, l.Bool(true)}}, sums)
+		})
+		for v, total := range totals {
+			total.Set(total.Get().Add(sums[v].Get()))
+		}
+	})
+	for _, total := range totals {
+		line = append(line, total.Get())
+	}
+	return line
+}
+
+// findReflection adds up what the chunks left. Every block does that for itself.
+func (l *leafCrew) findReflection() {
+	l.head = l.load(givenOperand, l.chunks, l.Bool(true))
+	first := l.Operand(givenOperand, l.DType, true).From(l.chunks, l.j).Get()
+	dots := l.sum(l.Int(0), l.Int(-1), l.chunks, func(rows []leafRow, sums []tile.Variable) {
+		for _, row := range rows {
+			for v, x := range l.load(givenOperand, row.i, row.live) {
+				sums[v].Set(sums[v].Get().Add(x))
+			}
+		}
+	})
+	l.beta, l.tau, l.factor = algo.Householder(l.Kernel, first, l.publish(dots).Get(l.j).Real())
+	multiple := func(column tile.Int, product tile.Scalar) tile.Scalar {
+		return l.j.Less(column).Pick(l.tau.Conj().Mul(product), l.Element(0))
+	}
+	products := make([]tile.Scalar, len(dots))
+	for v, column := range l.columns {
+		products[v] = l.head[v].AddMul(l.factor.Conj(), dots[v])
+		l.multiples = append(l.multiples, multiple(column, products[v]))
+	}
+	l.products = l.publish(products)
+	l.nextMultiple = multiple(l.next, l.products.Get(l.next))
+}
+
+// advance reflects some rows, and adds their products with the next column to the sums.
+func (l *leafCrew) advance(rows []leafRow, sums []tile.Variable, reflects bool) {
+	lines, pivots, nexts := make([][]tile.Scalar, len(rows)), make([]tile.Scalar, len(rows)), make([]tile.Scalar, len(rows))
+	for r, row := range rows {
+		at := l.Operand(leafOperand, l.DType, true).Down(row.i)
+		if lines[r], nexts[r] = l.load(leafOperand, row.i, row.live), at.Right(l.next).Load(row.live); reflects {
+			pivots[r] = at.Right(l.j).Load(row.live)
+		}
+	}
+	l.Sync()
+	for r, row := range rows {
+		line, y := lines[r], nexts[r]
+		if reflects {
+			v := pivots[r].Mul(l.factor)
+			y = y.SubMul(v, l.nextMultiple)
+			for n, column := range l.columns {
+				line[n] = column.Equals(l.j).Pick(v, line[n].SubMul(v, l.multiples[n]))
+			}
+			l.store(leafOperand, row.i, line, row.live)
+		}
+		y = l.j.Plus(1).Less(row.i).Pick(y.Conj(), l.Element(0))
+		for n, sum := range sums {
+			sum.Set(sum.Get().AddMul(y, line[n]))
+		}
+	}
+}
+
+// record stores row j of V and of R, and column j of T.
+func (l *leafCrew) record() {
+	zero, sums := l.Element(0), l.newSums()
+	for i := range leafCols - 1 {
+		earlier := l.Int(i).Less(l.j)
+		product := earlier.Pick(l.products.Get(l.Int(i)).Conj(), zero)
+		for v, x := range l.load(tOperand, l.Int(i), earlier) {
+			sums[v].Set(sums[v].Get().AddMul(x, product))
+		}
+	}
+	for v, column := range l.columns {
+		onDiagonal, before := column.Equals(l.j), column.Less(l.j)
+		l.place(leafOperand, l.j, v).Set(before.Pick(l.head[v], onDiagonal.Pick(l.Element(1), zero)))
+		l.place(rOperand, l.j, v).Store(onDiagonal.Pick(l.beta, l.head[v].Sub(l.multiples[v])), before.Not().And(column.Less(l.Size(4))))
+		l.place(tOperand, l.j, v).Set(onDiagonal.Pick(l.tau, zero.SubMul(l.tau, sums[v].Get())))
+	}
+}
