@@ -6,13 +6,14 @@ import "fmt"
 // DType is an element type.
 type DType uint8
 
-// The element types. I32 is for pivots and statuses.
+// The element types. I32 is for pivots and statuses, and I64 only for writing counts to files.
 const (
 	F32 DType = iota
 	F64
 	C64
 	C128
 	I32
+	I64
 )
 
 // Floats lists the types that operations compute in.
@@ -28,6 +29,7 @@ var dtypes = [...]struct {
 	C64:  {"c64", 8, F32},
 	C128: {"c128", 16, F64},
 	I32:  {"i32", 4, I32},
+	I64:  {"i64", 8, I64},
 }
 
 func (t DType) String() string { return dtypes[t].name }
@@ -48,6 +50,17 @@ func (t DType) Complex() DType {
 
 // IsComplex reports whether an element is a pair of reals.
 func (t DType) IsComplex() bool { return t.Real() != t }
+
+// IsInteger reports whether t is I32 or I64.
+func (t DType) IsInteger() bool { return t >= I32 }
+
+// Epsilon returns the distance from 1 to the next number of the precision of t.
+func (t DType) Epsilon() float64 {
+	if t.Real() == F32 {
+		return 0x1p-23
+	}
+	return 0x1p-52
+}
 
 // ParseFloat returns the member of Floats with the given name.
 func ParseFloat(name string) (DType, error) {

@@ -143,7 +143,7 @@ func (a *Array) as(t array.DType) (*Array, error) {
 
 // Element is the Go type of an array's elements.
 type Element interface {
-	float32 | float64 | complex64 | complex128 | int32
+	float32 | float64 | complex64 | complex128 | int32 | int64
 }
 
 // Elements returns the memory of a as a slice of T, which is its element type.
@@ -160,6 +160,8 @@ func (a *Array) At(offset int) complex128 {
 		return complex128(Elements[complex64](a)[offset])
 	case array.C128:
 		return Elements[complex128](a)[offset]
+	case array.I64:
+		return complex(float64(Elements[int64](a)[offset]), 0)
 	default:
 		return complex(float64(Elements[int32](a)[offset]), 0)
 	}
@@ -177,6 +179,8 @@ func (a *Array) Set(offset int, x complex128) {
 		Elements[complex64](a)[offset] = complex64(x)
 	case array.C128:
 		Elements[complex128](a)[offset] = x
+	case array.I64:
+		Elements[int64](a)[offset] = int64(real(x))
 	default:
 		Elements[int32](a)[offset] = int32(real(x))
 	}

@@ -31,7 +31,7 @@ var hostIsBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 // native returns the encoding that elements of type t have in memory.
 func native(t array.DType) encoding {
 	e := encoding{floating, t.Size(), hostIsBigEndian}
-	if t == array.I32 {
+	if t.IsInteger() {
 		e.kind = signed
 	} else if t.IsComplex() {
 		e.kind = pair

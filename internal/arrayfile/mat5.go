@@ -44,6 +44,7 @@ const (
 	mxDouble = 6
 	mxSingle = 7
 	mxInt32  = 12
+	mxInt64  = 14
 	mxOpaque = 17
 
 	classMask   = 0xff
@@ -53,7 +54,7 @@ const (
 
 // classTypes gives each class of numbers its own type of element. A file may store it in a narrower one.
 var classTypes = map[uint32]uint32{
-	mxSparse: miDouble, mxDouble: miDouble, mxSingle: miSingle, 8: miInt8, 9: 2, 10: 3, 11: 4, mxInt32: miInt32, 13: miUint32, 14: 12, 15: 13,
+	mxSparse: miDouble, mxDouble: miDouble, mxSingle: miSingle, 8: miInt8, 9: 2, 10: 3, 11: 4, mxInt32: miInt32, 13: miUint32, mxInt64: 12, 15: 13,
 }
 
 var otherClasses = map[uint32]string{1: "a cell array", 2: "a struct", 4: "text", 16: "a function"}

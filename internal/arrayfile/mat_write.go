@@ -56,7 +56,7 @@ func variableHeader(name string, flags uint32, capacity int, dims Shape, bytes i
 
 // matClass returns the flags of a variable of type t, and in how many planes it is stored.
 func matClass(t array.DType) (flags uint32, planes int) {
-	flags = map[array.DType]uint32{array.F32: mxSingle, array.F64: mxDouble, array.I32: mxInt32}[t.Real()]
+	flags = map[array.DType]uint32{array.F32: mxSingle, array.F64: mxDouble, array.I32: mxInt32, array.I64: mxInt64}[t.Real()]
 	if t.IsComplex() {
 		return flags | complexFlag, 2
 	}

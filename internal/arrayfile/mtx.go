@@ -224,7 +224,7 @@ func mtxBanner(layout string, t array.DType) string {
 	field := "real"
 	if t.IsComplex() {
 		field = "complex"
-	} else if t == array.I32 {
+	} else if t.IsInteger() {
 		field = "integer"
 	}
 	return "%%MatrixMarket matrix " + layout + " " + field + " general\n"

@@ -124,7 +124,7 @@ func isNumber(text string) bool { return spelledWith(text, '.') || spelledWith(t
 // appendReal appends the shortest text that reads back as x in type t. Only integers have no point or exponent.
 func appendReal(b []byte, x float64, t array.DType) []byte {
 	switch {
-	case t == array.I32:
+	case t.IsInteger():
 		return strconv.AppendInt(b, int64(x), 10)
 	case math.IsInf(x, 1):
 		return append(b, "Inf"...)

@@ -121,6 +121,9 @@ func (p *Pending) copyTo(ctx context.Context, w io.Writer) error {
 	return err
 }
 
+// Durable makes Commit wait for the disk even if the file is new, so that no power cut leaves a part of it.
+func (p *Pending) Durable() { p.replaces = true }
+
 // Commit puts the file in its place.
 func (p *Pending) Commit(ctx context.Context) error {
 	if p.stream != nil {
