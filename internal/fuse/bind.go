@@ -185,14 +185,16 @@ func (r *run) place() (err error) {
 func (g *Graph) reduces() bool { return slices.ContainsFunc(g.ports, (*port).isReduced) }
 
 // work estimates what an item of one stage takes.
-func (r *run) work(perSide bool) engine.Work {
-	w := engine.Work{Real: r.graph.real, Bytes: float64(r.graph.bytes(perSide))}
-	for _, n := range r.graph.nodes {
+func (r *run) work(perSide bool) engine.Work { return r.graph.work(perSide, &r.params) }
+
+func (g *Graph) work(perSide bool, params *numbers) engine.Work {
+	w := engine.Work{Real: g.real, Bytes: float64(g.bytes(perSide))}
+	for _, n := range g.nodes {
 		if n.block.perSide == perSide {
 			flops := float64(max(n.size(), 1) * max(n.work, 1))
 			for b := n.block; b != nil; b = b.parent {
 				if b.turns != nil {
-					flops *= b.turns(&r.params)
+					flops *= b.turns(params)
 				}
 			}
 			w.Flops += flops

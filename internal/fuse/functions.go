@@ -1,6 +1,10 @@
 package fuse
 
-import "github.com/manymat/manymat/internal/tile"
+import (
+	"math"
+
+	"github.com/manymat/manymat/internal/tile"
+)
 
 // Function is a function of numbers, which Map applies to each element of its arguments.
 type Function struct {
@@ -129,6 +133,34 @@ func Map(f *Function, args ...*Node) *Node {
 		return apply(e.maths, xs...)
 	}
 	return g.add(n)
+}
+
+// Lookup returns for each element, which is a whole real, the value with that number.
+func Lookup(x *Node, values []complex128) *Node {
+	g := graphOf(x)
+	f := ofReals("Lookup", nil, len(values))
+	for _, z := range values {
+		if g.overflows(max(math.Abs(real(z)), math.Abs(imag(z)))) {
+			failType("the value %v is too large for %v", z, g.real)
+		}
+		if imag(z) != 0 {
+			f.result = alwaysComplex
+		}
+	}
+	f.ofReals = unary(func(m maths, number tile.Scalar) (picked tile.Scalar) {
+		for i, z := range values {
+			value := m.Real(real(z))
+			if f.result == alwaysComplex {
+				value = m.Complex(value, m.Real(imag(z)))
+			}
+			if i > 0 {
+				value = number.Equals(m.Real(float64(i))).Pick(value, picked)
+			}
+			picked = value
+		}
+		return picked
+	})
+	return Map(f, x)
 }
 
 // Choose returns the elements of x where the condition holds, and those of y elsewhere.

@@ -42,6 +42,8 @@ type Graph struct {
 	params []param
 	parts  []*op.Operation
 	sides  *sides
+	// index, unless nil, replaces the item's own number.
+	index *Node
 }
 
 // block is a sequence of nodes that run together. A node can be used only while its block is open.
@@ -114,10 +116,36 @@ func (n *Node) dtype() array.DType {
 func always(*Node) bool { return true }
 
 // mistake is an error in a kernel. It travels to Record as a panic, as no function that records returns one.
-type mistake struct{ error }
+type mistake struct {
+	error
+	site string
+}
 
 func fail(kind error, format string, args ...any) {
-	panic(mistake{engine.Errorf(kind, "%s: %s", site(), fmt.Sprintf(format, args...))})
+	panic(mistake{engine.Errorf(kind, format, args...), site()})
+}
+
+// catch calls record, and returns the mistake that ends it, if one does.
+func catch(record func()) (caught *mistake) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			m, ok := cause.(mistake)
+			if !ok {
+				panic(cause)
+			}
+			caught = &m
+		}
+	}()
+	record()
+	return nil
+}
+
+// Check calls record, and returns its first mistake. That names no place in Go's source.
+func Check(record func()) error {
+	if m := catch(record); m != nil {
+		return m.error
+	}
+	return nil
 }
 
 func failShape(format string, args ...any)  { fail(engine.ErrShape, format, args...) }
@@ -140,25 +168,27 @@ func site() string {
 }
 
 // Record calls write, and returns the kernel that it describes or its first mistake. Real is F32 or F64.
-func Record(real array.DType, write func(*Graph)) (k *Kernel, err error) {
+func Record(real array.DType, write func(*Graph)) (*Kernel, error) {
+	return record(real, func(g *Graph) {
+		write(g)
+		if !slices.ContainsFunc(g.ports, func(p *port) bool { return p.role != input }) {
+			failUse("the kernel has no result: it needs a Store or a Reduce")
+		}
+	})
+}
+
+func record(real array.DType, write func(*Graph)) (*Kernel, error) {
 	g := &Graph{real: real, top: &block{}}
 	g.open = g.top
-	defer func() {
-		g.open = nil
-		if cause := recover(); cause != nil {
-			m, ok := cause.(mistake)
-			if !ok {
-				panic(cause)
-			}
-			k, err = nil, m.error
-		}
-	}()
-	write(g)
-	if !slices.ContainsFunc(g.ports, func(p *port) bool { return p.role != input }) {
-		failUse("the kernel has no result: it needs a Store or a Reduce")
+	defer func() { g.open = nil }()
+	if m := catch(func() { write(g) }); m != nil {
+		return nil, fmt.Errorf("%s: %w", m.site, m.error)
 	}
 	return newKernel(g), nil
 }
+
+// Real returns the precision of the kernel.
+func (g *Graph) Real() array.DType { return g.real }
 
 // Check ends the recording if the node is missing, and otherwise returns it.
 func (n *Node) Check() *Node {

@@ -12,8 +12,15 @@ func (g *Graph) Integer(x int64) *Node {
 
 // Index returns the number of the item.
 func (g *Graph) Index() *Node {
+	if g.index != nil {
+		g.checkUsable(nil)
+		return g.index
+	}
 	return g.add(&Node{long: func(e *emitter) tile.Long { return e.index }})
 }
+
+// Renumber makes Index return the given integer from now on.
+func (g *Graph) Renumber(index *Node) { g.index = index }
 
 func integerOf(f func(e *emitter, x ...tile.Long) tile.Long, args ...*Node) *Node {
 	return graphOf(args...).add(&Node{args: args, work: 8, long: func(e *emitter) tile.Long {
@@ -61,6 +68,32 @@ func DivMod(x *Node, d int64) (quotient, remainder *Node) {
 		return x / d
 	})
 	return quotient, SubIntegers(x, MulIntegers(quotient, divisor))
+}
+
+// Digits returns the last digits of an integer that is not negative, as reals. Each has its own radix, of at most
+// 2²⁰, and the last counts ones.
+func Digits(x *Node, radices []int) []*Node {
+	digits := make([]*Node, len(radices))
+	for end := len(radices); end > 0; {
+		// A group of digits needs only one long division.
+		start, size := end, 1
+		for ; start > 0 && radices[start-1] <= 1<<30/size; start-- {
+			size *= radices[start-1]
+		}
+		rest, group := DivMod(x, int64(size))
+		for t, next := end-1, 1; t >= start; t-- {
+			unit := next
+			digits[t] = x.graph.add(scalarOf(func(e *emitter) tile.Scalar {
+				number, _ := e.longs[group].Index(size)
+				_, units := e.Position(number, unit)
+				digit, _ := e.Position(units, radices[t])
+				return e.IntOf(digit).Float()
+			}, group))
+			next *= radices[t]
+		}
+		x, end = rest, start
+	}
+	return digits
 }
 
 func scalarOf(f func(e *emitter) tile.Scalar, integers ...*Node) *Node {

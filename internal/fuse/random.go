@@ -2,6 +2,7 @@ package fuse
 
 import (
 	"math"
+	"slices"
 
 	"github.com/manymat/manymat/internal/tile"
 )
@@ -27,6 +28,7 @@ const (
 	Uniform Distribution = iota
 	Normal
 	newSeed
+	choice
 )
 
 // draw returns the words of one block.
@@ -67,8 +69,28 @@ func (m maths) numbers(d Distribution, block [4]tile.Word) (xs []tile.Scalar) {
 	return xs
 }
 
+// choices turns a block into two whole numbers below a limit. Each is the limit times a fraction of 64 bits, rounded down.
+func choices(block [4]tile.Word, limit int) (xs []tile.Scalar) {
+	for words := range slices.Chunk(block[:], 2) {
+		carry, _ := words[1].Times(uint32(limit))
+		whole, _ := tile.LongOf(words[0].Times(uint32(limit))).Add(carry.Long()).Words()
+		xs = append(xs, whole.Field(0, 20))
+	}
+	return xs
+}
+
 // Random returns a matrix of independent numbers that is a function of the seed and the indices alone.
 func Random(d Distribution, rows, cols int, seed *Node, indices ...*Node) *Node {
+	perBlock := 16 / graphOf(seed).real.Size()
+	return random(d, rows, cols, perBlock, func(m maths, block [4]tile.Word) []tile.Scalar { return m.numbers(d, block) }, seed, indices)
+}
+
+// Choice is Random for the whole numbers below a limit of at most 2²⁰. They are the same in both precisions.
+func Choice(limit, rows, cols int, seed *Node, indices ...*Node) *Node {
+	return random(choice, rows, cols, 2, func(_ maths, block [4]tile.Word) []tile.Scalar { return choices(block, limit) }, seed, indices)
+}
+
+func random(d Distribution, rows, cols, perBlock int, numbers func(maths, [4]tile.Word) []tile.Scalar, seed *Node, indices []*Node) *Node {
 	g := graphOf(append([]*Node{seed}, indices...)...)
 	if len(indices) == 0 {
 		indices = []*Node{g.Integer(0)}
@@ -82,9 +104,8 @@ func Random(d Distribution, rows, cols int, seed *Node, indices ...*Node) *Node 
 	}
 	n := &Node{kind: filledNode, Rows: rows, Cols: cols, args: []*Node{seed, last}, work: 2 * elementaryFlops}
 	n.fill = func(e *emitter, set func(i, j tile.Index, x tile.Scalar)) {
-		perBlock := e.byPrecision(4, 2)
 		e.ForAll(tile.Below((n.size()+perBlock-1)/perBlock), func(block tile.Index) {
-			for t, x := range e.numbers(d, e.draw(e.IntOf(block), d, e.longs[seed], e.longs[last])) {
+			for t, x := range numbers(e.maths, e.draw(e.IntOf(block), d, e.longs[seed], e.longs[last])) {
 				element := e.Times(block, perBlock).Plus(t)
 				j, i := e.Position(element, cols)
 				e.If(e.Less(element, tile.At(n.size())), func() { set(i, j, x) })

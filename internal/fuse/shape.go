@@ -68,6 +68,16 @@ func DiagonalOf(x *Node) *Node {
 	return view(partNode, x.Check(), min(x.Rows, x.Cols), 1, func(i, _ tile.Index) (tile.Index, tile.Index) { return i, i })
 }
 
+// Band returns x with zeros outside a band, which has the elements whose column less row is from lowest to highest.
+func Band(x *Node, lowest, highest int) *Node {
+	return graphOf(x).add(&Node{
+		kind: formulaNode, Rows: x.Rows, Cols: x.Cols, Complex: x.Complex, args: []*Node{x}, readsOnce: always,
+		at: func(e *emitter, i, j tile.Index) tile.Scalar {
+			return e.Within(j, tile.Between(i.Plus(lowest), i.Plus(highest+1))).Pick(e.at(x, i, j), e.Real(0))
+		},
+	})
+}
+
 // Column returns the column whose number is an integer, or NaNs if there is none.
 func Column(x, number *Node) *Node {
 	return graphOf(x, number).add(&Node{

@@ -18,6 +18,9 @@ func (k *Kernel) half(x int64) Int { return Int{k, k.b.Int(ir.I32, x)} }
 // Long returns an integer from 0 to 2³¹−1 as a Long.
 func (x Int) Long() Long { return Long{x.k.half(0), x.as(ir.I32)} }
 
+// Long returns x as a Long.
+func (x Word) Long() Long { return x.low.Long() }
+
 // long returns an I64 as a Long.
 func (x Int) long() Long { return Long{x.shift(ir.Shr, 32).as(ir.I32), x.as(ir.I32)} }
 
