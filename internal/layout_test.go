@@ -22,6 +22,7 @@ var layers = [][]string{
 	{"bindings"},
 	{"internal/bench", "internal/filejob", "internal/listing", "internal/sample", "internal/show", "internal/export"},
 	{"sweep"},
+	{"internal/formula", "internal/checkpoint", "internal/slurm"},
 	{"matfile", "internal/arrayfile"},
 	{"kernel"},
 	{"."},
