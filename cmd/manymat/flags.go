@@ -171,18 +171,24 @@ type placement struct {
 
 var deviceName = regexp.MustCompile(`^(auto|cpu|cuda(:\d+)?)$`)
 
+func parseDevice(name string) (string, error) {
+	if !deviceName.MatchString(name) {
+		return "", errors.New("choose from auto, cpu, cuda and cuda:N")
+	}
+	return name, nil
+}
+
+func threadsFlag(flags *pflag.FlagSet, target *int) {
+	parsedFlag(flags, target, "threads", "", "the `number` of CPU threads (default all cores)", between(1, maxThreads))
+}
+
 func (p *placement) addFlags(flags *pflag.FlagSet) {
 	p.addDeviceFlag(flags)
-	parsedFlag(flags, &p.threads, "threads", "", "the `number` of CPU threads (default all cores)", between(1, maxThreads))
+	threadsFlag(flags, &p.threads)
 }
 
 func (p *placement) addDeviceFlag(flags *pflag.FlagSet) {
-	parsedFlag(flags, &p.device, "device", "auto", "the `device` to run on: auto, cpu, cuda or cuda:N", func(name string) (string, error) {
-		if !deviceName.MatchString(name) {
-			return "", errors.New("choose from auto, cpu, cuda and cuda:N")
-		}
-		return name, nil
-	})
+	parsedFlag(flags, &p.device, "device", "auto", "the `device` to run on: auto, cpu, cuda or cuda:N", parseDevice)
 }
 
 // preferGPU makes auto mean a GPU whenever one is usable, for work whose data stays on the device.

@@ -92,6 +92,7 @@ Exit codes: 0 done; 1 error, and nothing written; 2 wrong usage; 3 written, but 
 		operations = append(operations, operationCommand(o))
 	}
 	group("Operations", operations...)
+	group("Sweeps", sweepCommand(), mergeCommand())
 	group("Tools", demoCommand(), genCommand(), showCommand(), devicesCommand(), selftestCommand(), benchCommand(), tuneCommand(), exportCommand(), kernelCommand())
 	return root
 }

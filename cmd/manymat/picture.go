@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +21,11 @@ type picture struct {
 	// values is the name of the output that is drawn.
 	values string
 	plot   show.Plot
-	file   *arrayfile.Pending
+	// content is that plot, or a sweep's.
+	content interface {
+		Draw(w io.Writer, format string) error
+	}
+	file *arrayfile.Pending
 }
 
 // addFlag defines the flag if the operation gives eigenvalues or singular values.
@@ -30,6 +35,11 @@ func (p *picture) addFlag(flags *pflag.FlagSet, o *op.Operation) {
 		return
 	}
 	p.values, p.plot.Singular = o.Outputs[i].Name, o == op.SVD || o == op.SVDVals
+	p.content = &p.plot
+	p.addFlagFor(flags, "the values")
+}
+
+func (p *picture) addFlagFor(flags *pflag.FlagSet, what string) {
 	extensions := "." + strings.Join(show.PlotFormats, ", .")
 	flags.Var(&parsed{set: func(path string) error {
 		p.path, p.format = path, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
@@ -37,7 +47,7 @@ func (p *picture) addFlag(flags *pflag.FlagSet, o *op.Operation) {
 			return fmt.Errorf("the name must end in one of %s", extensions)
 		}
 		return nil
-	}}, "plot", "draw the values in this `file` ("+extensions+")")
+	}}, "plot", "draw "+what+" in this `file` ("+extensions+")")
 }
 
 func (p *picture) open() (err error) {
@@ -52,7 +62,7 @@ func (p *picture) draw() error {
 	if p.file == nil {
 		return nil
 	}
-	return p.file.Failure(p.plot.Draw(p.file, p.format))
+	return p.file.Failure(p.content.Draw(p.file, p.format))
 }
 
 func (p *picture) commit(ctx context.Context) error {
