@@ -33,9 +33,9 @@ const (
 	singularValuesOnly family = "svdvals"
 )
 
-// planTable is made by internal/tune/cmd/timeplans. A line has a kind of processor, a family, an
-// element type, and then ORDER:PLAN for rising orders. A plan serves all orders up to its own, and
-// all rectangles with no more elements. That of MaxOrder also serves the few orders above it.
+// planTable is made by internal/tune/cmd/timeplans, except that the lines for NEON come from counts of
+// instructions. A line has a kind of processor, a family, an element type, and then ORDER:PLAN for rising
+// orders. A plan serves all orders up to its own, and all rectangles with no more elements. That of MaxOrder also serves the few orders above it.
 //
 //go:embed plans.txt
 var planTable string
@@ -70,6 +70,8 @@ func Processor(t tile.Target) string {
 	switch {
 	case t.IsGPU():
 		return "gpu"
+	case t.VectorBytes == 16:
+		return "neon"
 	case t.Registers >= 32:
 		return "avx512"
 	}

@@ -10,7 +10,7 @@ import (
 
 // TestTableIsComplete guards speed: where the table is silent, a kernel gets an untimed plan.
 func TestTableIsComplete(t *testing.T) {
-	for _, processor := range []string{"gpu", "avx2", "avx512"} {
+	for _, processor := range []string{"gpu", "avx2", "avx512", "neon"} {
 		for _, o := range All {
 			for _, dtype := range array.Floats {
 				key := fmt.Sprint(processor, " ", o.family, " ", dtype)

@@ -11,7 +11,7 @@ import (
 // TestUsualPlansAreValid generates the kernels that hold the most, at every order where a plan ends.
 // That is where one would overflow shared memory.
 func TestUsualPlansAreValid(t *testing.T) {
-	avx512 := tile.Target{VectorBytes: 64, Registers: 32}
+	avx512, neon := tile.Target{VectorBytes: 64, Registers: 32}, tile.Target{VectorBytes: 16, Registers: 32}
 	for _, o := range []*op.Operation{op.Inv, op.Solve, op.Det, op.SPDSolve, op.SPDInv} {
 		t.Run(o.Name, func(t *testing.T) {
 			t.Parallel()
@@ -31,7 +31,7 @@ func TestUsualPlansAreValid(t *testing.T) {
 					}
 				}
 				s.Report = tile.Mark
-				for _, target := range []tile.Target{avx2, avx512} {
+				for _, target := range []tile.Target{avx2, avx512, neon} {
 					if plan := s.Plan(target); plan.Panel == 0 {
 						t.Errorf("%v on %s keeps the largest matrix in registers: %v", dtype, op.Processor(target), plan)
 					}

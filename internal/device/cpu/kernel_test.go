@@ -272,3 +272,11 @@ func TestModelIsPrintable(t *testing.T) {
 		t.Errorf("the model is %q", name)
 	}
 }
+
+func TestArmBrand(t *testing.T) {
+	for register, want := range map[string]string{"0x00000000413fd0c1\n": "Arm part 0xd0c of implementer 0x41", "": ""} {
+		if got := armBrand(register); got != want {
+			t.Errorf("%q gives %q, not %q", register, got, want)
+		}
+	}
+}

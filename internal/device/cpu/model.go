@@ -1,7 +1,9 @@
 package cpu
 
 import (
+	"fmt"
 	"runtime"
+	"strconv"
 	"strings"
 )
 
@@ -11,4 +13,13 @@ func Model() string {
 		return name
 	}
 	return runtime.GOARCH
+}
+
+// armBrand describes a core by its register MIDR_EL1, as Linux prints that. Arm's cores carry no name.
+func armBrand(register string) string {
+	id, err := strconv.ParseUint(strings.TrimSpace(register), 0, 64)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("Arm part %#x of implementer %#x", id>>4&0xfff, id>>24&0xff)
 }

@@ -27,5 +27,3 @@ func publish(pages uintptr, size int) {
 	}
 	flush(pages, pages+uintptr(size), line)
 }
-
-func brand() string { return "" }
