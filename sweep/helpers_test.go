@@ -19,13 +19,7 @@ func must[T any](x T, err error) T {
 }
 
 func simulated(c simulator.Config) *manymat.Device {
-	d, _ := simulatedWith(c)
-	return d
-}
-
-func simulatedWith(c simulator.Config) (*manymat.Device, *simulator.GPU) {
-	gpu := simulator.New(c)
-	return (*manymat.Device)(engine.NewGPU(gpu)), gpu
+	return (*manymat.Device)(engine.NewGPU(simulator.New(c)))
 }
 
 // devices has every back end of the CPU, a simulated GPU, and a real one if there is one.

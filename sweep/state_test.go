@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -51,20 +52,20 @@ func TestShardsAndDevicesMix(t *testing.T) {
 	wantSame(t, "the merged report", must(Merge(t.Context(), o.State)), run(t, small, Options{}))
 }
 
-func TestAllDevicesWork(t *testing.T) {
-	var gpus []*simulator.GPU
+// TestDevicesWorkAtOnce has GPUs that launch nothing until all want to.
+func TestDevicesWorkAtOnce(t *testing.T) {
 	var o Options
+	var ready sync.WaitGroup
 	for range 3 {
-		d, gpu := simulatedWith(simulator.Config{Unchecked: true})
-		gpus, o.Devices = append(gpus, gpu), append(o.Devices, d)
+		ready.Add(1)
+		o.Devices = append(o.Devices, simulated(simulator.Config{Unchecked: true, OnLaunch: sync.OnceValue(func() error {
+			ready.Done()
+			ready.Wait()
+			return nil
+		})}))
 	}
 	job := Job{N: 1, Entries: "0,1", Count: 100_000, Reductions: reductions("count-if A", "keep A")}
 	wantSame(t, "the report", run(t, job, o), run(t, job, Options{}))
-	for i, gpu := range gpus {
-		if gpu.Stats().Launches == 0 {
-			t.Errorf("GPU %d did nothing", i)
-		}
-	}
 }
 
 // interrupt runs a job until it has done something.
