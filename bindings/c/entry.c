@@ -31,6 +31,10 @@ int manymat_memcpy(manymat_handle handle, void *destination, const void *source,
     GUARDED(goMemcpy(ID(handle), destination, (void *)source, bytes));
 }
 
+int manymat_copy(manymat_handle handle, const manymat_array *destination, const manymat_array *source) {
+    GUARDED(goCopy(ID(handle), (manymat_array *)destination, (manymat_array *)source));
+}
+
 int manymat_pattern_create(manymat_pattern *pattern, int64_t n, int64_t values, const int64_t *rows, const int64_t *cols,
                            int base) {
     GUARDED(goPatternCreate((uintptr_t *)pattern, n, values, (int64_t *)rows, (int64_t *)cols, base));

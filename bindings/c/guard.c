@@ -10,9 +10,33 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <time.h>
+
+#ifndef CLOCK_MONOTONIC_COARSE
+#define CLOCK_MONOTONIC_COARSE CLOCK_MONOTONIC
+#endif
 
 static bool forked;
 static __thread guard *current;
+
+#ifndef _WIN32
+/* Go's own threads never block these two, so their handlers get SA_ONSTACK. It looks once in each tick of the clock. */
+static void mend_handlers(void) {
+    static const int unblocked[] = {SIGCHLD, SIGPROF};
+    static __thread long last_tick = -1;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    for (size_t i = 0; now.tv_nsec != last_tick && i < sizeof unblocked / sizeof *unblocked; i++) {
+        struct sigaction action;
+        sigaction(unblocked[i], NULL, &action);
+        if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN && !(action.sa_flags & SA_ONSTACK)) {
+            action.sa_flags |= SA_ONSTACK;
+            sigaction(unblocked[i], &action, NULL);
+        }
+    }
+    last_tick = now.tv_nsec;
+}
+#endif
 
 /* Gives the thread Go's state. */
 static void save(guard *g) {
@@ -26,6 +50,7 @@ static void save(guard *g) {
     for (size_t i = 0; i < sizeof needed / sizeof *needed; i++)
         sigdelset(&blocked, needed[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &g->mask);
+    mend_handlers();
 #endif
 }
 

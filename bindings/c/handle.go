@@ -172,5 +172,7 @@ func goFree(id C.uintptr_t, pointer unsafe.Pointer) C.int {
 
 //export goMemcpy
 func goMemcpy(id C.uintptr_t, dst, src unsafe.Pointer, bytes C.size_t) C.int {
-	return serve(id, func(ctx context.Context, h *foreign.Handle) error { return h.Copy(ctx, dst, src, uint64(bytes)) })
+	return serve(id, func(ctx context.Context, h *foreign.Handle) error {
+		return h.CopyBytes(ctx, dst, src, uint64(bytes))
+	})
 }

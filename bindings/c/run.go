@@ -89,6 +89,16 @@ func goOutputs(operation *C.char, options *C.manymat_options, inputs *C.manymat_
 	})
 }
 
+//export goCopy
+func goCopy(id C.uintptr_t, dst, src *C.manymat_array) C.int {
+	return serve(id, func(ctx context.Context, h *foreign.Handle) error {
+		if dst == nil || src == nil {
+			return errNull("destination or source")
+		}
+		return h.Copy(ctx, (*foreign.Operand)(unsafe.Pointer(dst)), (*foreign.Operand)(unsafe.Pointer(src)))
+	})
+}
+
 //export goPatternCreate
 func goPatternCreate(id *C.uintptr_t, n, values C.int64_t, rows, cols *C.int64_t, base C.int) C.int {
 	return answer(func() error {

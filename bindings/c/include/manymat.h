@@ -163,6 +163,9 @@ static inline manymat_array manymat_column_major(const void *data, int32_t type,
     return a;
 }
 
+/* Copies between arrays of one type and shape that do not overlap, with any strides. It waits as manymat_run does. */
+MANYMAT_API int manymat_copy(manymat_handle handle, const manymat_array *destination, const manymat_array *source);
+
 /* Where the sparse matrices of a batch have their entries. It serves every handle. */
 typedef struct manymat_pattern_ *manymat_pattern;
 

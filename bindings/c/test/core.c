@@ -146,6 +146,9 @@ static void test_device_memory(void) {
     NEED(manymat_run(handle, "inv", &o, &in_place, 1, &in_place, 1, NULL) == MANYMAT_FLAGGED);
     OK(invert(handle, a, result, 1, 2, NULL));
     NEED(near(result[0], -2));
+    manymat_array by_rows = doubles(a, 1, 2, 2), by_columns = manymat_column_major(result, MANYMAT_F64, 1, 2, 2);
+    OK(manymat_copy(handle, &by_columns, &by_rows));
+    NEED(near(result[1], 3));
     if (gpu >= 0) {
         REFUSED(invert(handle, a, a, 1 << 30, 16, NULL), DEVICE, "not memory of cuda:0");
         REFUSED(manymat_free(handle, result), ARGUMENT, "not from manymat_malloc");
@@ -229,9 +232,12 @@ static void test_signals_and_interruption(void) {
 
     struct itimerval often = {{0, 500}, {0, 500}}, never = {{0, 0}, {0, 0}};
     signal(SIGALRM, on_alarm);
+    signal(SIGCHLD, on_alarm);
     setitimer(ITIMER_REAL, &often, NULL);
     REFUSED(manymat_run(cpu, "svdvals", NULL, &in, 1, &out, 1, NULL), INTERRUPTED, "interrupted");
     setitimer(ITIMER_REAL, &never, NULL);
+    struct sigaction mended;
+    NEED(sigaction(SIGCHLD, NULL, &mended) == 0 && mended.sa_flags & SA_ONSTACK);
     OK(manymat_free(cpu, values));
     OK(manymat_destroy(cpu));
 }

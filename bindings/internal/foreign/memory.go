@@ -40,17 +40,22 @@ func Free(addr uint64) error {
 	return a.(*engine.Array).Close()
 }
 
-// Copy copies in any direction, in the order of the stream. It waits for the end unless both sides are on the GPU.
-func (h *Handle) Copy(ctx context.Context, dst, src unsafe.Pointer, bytes uint64) error {
+// CopyBytes is Copy for plain memory.
+func (h *Handle) CopyBytes(ctx context.Context, dst, src unsafe.Pointer, bytes uint64) error {
 	if bytes%wordBytes != 0 {
 		return engine.Errorf(ErrArgument, "a copy of %d bytes is not of whole elements: it must be a multiple of %d", bytes, wordBytes)
 	}
 	layout := array.RowMajor(words(int(bytes / wordBytes)))
-	to, err := h.Array("the destination", array.I32, dst, layout)
+	return h.Copy(ctx, &Operand{dst, int32(array.I32), layout}, &Operand{src, int32(array.I32), layout})
+}
+
+// Copy copies in any direction, in the order of the stream. It waits for the end unless both sides are on the GPU.
+func (h *Handle) Copy(ctx context.Context, dst, src *Operand) error {
+	to, err := h.operand("the destination", dst)
 	if err != nil {
 		return err
 	}
-	from, err := h.Array("the source", array.I32, src, layout)
+	from, err := h.operand("the source", src)
 	if err != nil {
 		return err
 	}
