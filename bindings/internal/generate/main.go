@@ -28,6 +28,8 @@ func files() []file {
 		{"bindings/c/include/manymat_lapack.h", "lapack.h.tmpl", lapack()},
 		{"bindings/c/lapack.c", "lapack.c.tmpl", lapack()},
 		{"bindings/c/lapack.go", "lapack.go.tmpl", lapack()},
+		{"bindings/python/src/manymat/_table.py", "table.py.tmpl", table()},
+		{"bindings/python/src/manymat/__init__.pyi", "signatures.pyi.tmpl", nil},
 	}
 }
 
@@ -35,14 +37,19 @@ func files() []file {
 var sources embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"upper":    strings.ToUpper,
-	"join":     strings.Join,
-	"flagsOf":  foreign.FlagsOf,
-	"fill":     fill,
-	"replace":  strings.ReplaceAll,
-	"contains": strings.Contains,
-	"ascii":    ascii,
-	"operand":  describeOperand,
+	"upper":         strings.ToUpper,
+	"join":          strings.Join,
+	"flagsOf":       foreign.FlagsOf,
+	"fill":          fill,
+	"replace":       strings.ReplaceAll,
+	"contains":      strings.Contains,
+	"ascii":         ascii,
+	"operand":       describeOperand,
+	"allInputs":     allInputs,
+	"allOutputs":    allOutputs,
+	"list":          func(items ...string) []string { return items },
+	"pythonOperand": pythonOperand,
+	"overloads":     overloads,
 }).ParseFS(sources, "templates/*.tmpl"))
 
 func (f file) content() ([]byte, error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/manymat/manymat/bindings/internal/foreign"
@@ -12,7 +13,19 @@ func table() any {
 	return struct {
 		Operations []*op.Operation
 		Flags      []foreign.Flag
-	}{foreign.Operations, foreign.AllFlags}
+		MaxSide    int
+	}{foreign.Operations, foreign.AllFlags, op.MaxSide}
+}
+
+// allInputs returns the inputs of an operation, with the one that its generalised form adds.
+func allInputs(o *op.Operation) []op.Operand { return cmp.Or(o.Generalized, o).Inputs }
+
+// allOutputs returns the outputs of an operation, with the one that an option adds.
+func allOutputs(o *op.Operation) (outputs []op.Operand) {
+	for i := len(o.Inputs); i < o.Operands(o.Accepts); i++ {
+		outputs = append(outputs, o.Operand(i))
+	}
+	return outputs
 }
 
 // ascii spells a summary for compilers and terminals that may not read UTF-8.

@@ -1,0 +1,124 @@
+"""QR factors, least squares and pseudo-inverses."""
+
+from collections.abc import Mapping
+from types import EllipsisType
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._call import Call
+from ._libraries import library_of
+from ._operand import C64, DTYPES, F32, F64, I32, MATRIX, ROWS, SCALAR, Numbers, block
+from ._plan import Axes
+from ._results import FitResult, LstsqResult, QRResult
+from ._systems import flag, sides
+from ._table import COMPLETE, CUTOFF, MAX_SIDE, RIDGE
+
+
+def qr(a: Any, mode: str = "reduced", **controls: Any) -> Any:
+    """Return (Q, R) for each matrix of a, whose shape is (..., m, n).
+
+    With k = min(m, n), mode "reduced" gives Q k columns and "complete" m. Mode "r" returns R alone.
+    """
+    if mode == "r":
+        return Call("qrr", (a,), controls).result()
+    if mode not in ("reduced", "complete"):
+        raise ValueError(f"qr: the mode must be 'reduced', 'complete' or 'r', not {mode!r}")
+    return Call("qr", (a,), controls, flag(COMPLETE, mode == "complete")).result(QRResult)
+
+
+def fit(
+    a: Any,
+    b: Any,
+    rcond: float | None = None,
+    *,
+    weights: Any = None,
+    ridge: float = 0.0,
+    vector: bool | None = None,
+    **controls: Any,
+) -> Any:
+    """Return (x, residuals, rank): lstsq without the singular values, which take most of its time.
+
+    Each column of x is the shortest that minimises sum(weights * abs(a @ x - b)**2) + ridge * sum(abs(x)**2), and its
+    residual is that minimum, whatever the rank. weights has shape (..., m).
+    """
+    axes = sides(b, vector)
+    axes = (*axes, ("residual", SCALAR)) if axes else axes
+    return _fit((a, b) if weights is None else (a, b, weights), controls, rcond, ridge, axes).result(FitResult)
+
+
+def _fit(inputs: Any, controls: Mapping[str, Any], rcond: float | None, ridge: float, axes: Axes) -> Call:
+    flags = flag(CUTOFF, rcond is not None) | flag(RIDGE, ridge)
+    return Call("lstsq", inputs, controls, flags, Numbers(ridge=ridge, cutoff=rcond or 0), axes)
+
+
+def lstsq(a: Any, b: Any, rcond: float | None = None, *, vector: bool | None = None, **controls: Any) -> Any:
+    """Return (x, residuals, rank, s) of a @ x ≈ b, for a of shape (..., m, n) and b of (m,) or (..., m, k).
+
+    Singular values s up to rcond times the largest count as zero. The default is max(m, n) times the type's epsilon,
+    and a negative rcond stands for that epsilon. With vector=True, b has shape (..., m).
+
+    As in NumPy, the residuals of a single matrix are empty unless m > n = rank. A batch, or a call with check=False,
+    always has them. See fit, which is faster.
+    """
+    if rcond is not None and rcond < 0:
+        rcond = float(np.finfo(DTYPES[F32 if _is_single(a) and _is_single(b) else F64]).eps)
+    call = _fit((a, b), controls, rcond, 0, sides(b, vector))
+    _, code, _, m, n, *_ = call.inputs[0]
+    if not call.shape and controls.get("check", True) and (m <= n or _integer(call, 2) < n):
+        call.outputs[1], _ = call.empty((0,), code & ~C64, ROWS)
+    call.outputs.append(_singular_values(call))
+    return call.result(LstsqResult)
+
+
+def _is_single(x: Any) -> bool:
+    """Report whether an argument alone would be computed with in single precision."""
+    library = library_of(x)
+    return library.needed_code(library.accept(x)) in (F32, C64)
+
+
+def _integer(call: Call, output: int) -> int:
+    """Return an output that is one int32."""
+    value = np.empty((), np.int32)
+    _native.copy(call.handle, call.describe(value, I32, SCALAR), call.batches[output])
+    return int(value)
+
+
+def _singular_values(call: Call) -> Any:
+    """Return those of a call's first input. Too tall a matrix is replaced with the R factors of its blocks of rows."""
+    data, code, _, m, n, batch_stride, *strides = call.inputs[0]
+    count = call.batches[0][2]
+    a = (data, code, count, m, n, batch_stride if call.inputs[0][2] == count else 0, strides[0], strides[1])
+    while m > MAX_SIDE >= 2 * n:
+        heights = [min(MAX_SIDE, m - first) for first in range(0, m, MAX_SIDE)]
+        m = sum(min(height, n) for height in heights)
+        _, stack = call.empty((m, n), code, MATRIX)
+        for i, height in enumerate(heights):
+            call.then("qrr", 0, [block(a, i * MAX_SIDE, height, n)], [block(stack, i * n, min(height, n), n)])
+        a = stack
+    s, values = call.empty((min(m, n),), code & ~C64, ROWS)
+    call.then("svdvals", 0, [a], [values])
+    return s
+
+
+def pinv(
+    a: Any,
+    rcond: float | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: float | EllipsisType | None = ...,
+    **controls: Any,
+) -> Any:
+    """Return the pseudo-inverse of each matrix of a, whose shape is (..., m, n).
+
+    Singular values up to rcond, or rtol, times the largest count as zero. The default is NumPy's 1e-15 in double
+    precision. In single precision, and with rtol=None, it is max(m, n) times the epsilon. hermitian is ignored.
+    """
+    if not isinstance(rtol, EllipsisType):
+        if rcond is not None:
+            raise ValueError("pinv: give rcond or rtol, not both")
+        rcond = rtol
+    elif rcond is None and not _is_single(a):
+        rcond = 1e-15
+    return Call("pinv", (a,), controls, flag(CUTOFF, rcond is not None), Numbers(cutoff=rcond or 0)).result()

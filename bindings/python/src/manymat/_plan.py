@@ -1,0 +1,81 @@
+"""What follows from the types and shapes of a call's inputs alone, and so is worked out once."""
+
+import functools
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from . import _native
+from ._operand import C64, COLS, DTYPES, F32, F64, I32, MATRIX, ROWS, Batch, Numbers, Operand, Shape
+from ._table import OPERATIONS
+
+# The axes, by name, of the operands that do not have the table's.
+Axes: TypeAlias = tuple[tuple[str, int], ...]
+
+
+class Role(NamedTuple):
+    """The array that an operand must be."""
+
+    shape: Shape
+    code: int
+    axes: int
+
+
+class Plan(NamedTuple):
+    shape: Shape  # of the batch
+    inputs: list[Role]
+    outputs: list[Role]
+
+
+@functools.lru_cache(1024)
+def plan(
+    operation: str, flags: int, numbers: Numbers | None, axes: Axes, widest: int, *given: tuple[int, Shape]
+) -> Plan:
+    """Promote and broadcast inputs of the given codes and shapes, but to no type beyond the widest."""
+    inputs, outputs = (
+        [o._replace(axes=dict(axes).get(o.name, o.axes)) for o in side] for side in OPERATIONS[operation]
+    )
+    working, leading, items = F32, [], []
+    for operand, (code, shape) in zip(inputs, given, strict=False):
+        working |= _least_type(operation, operand, code) & widest
+        split = len(shape) - operand.axes.bit_count()
+        if split < 0:
+            raise LinAlgError(f"{operation}: {operand.name} has {len(shape)} axes, but needs {len(shape) - split}")
+        leading.append(shape[:split])
+        items.append(shape[split:])
+    try:
+        batch = np.broadcast_shapes(*leading)
+    except ValueError:
+        raise LinAlgError(f"{operation}: batches of shapes {', '.join(map(str, leading))} do not broadcast") from None
+
+    roles = [
+        # The library itself broadcasts a single item.
+        Role((own if set(own) <= {1} else batch) + item, operand.codes[working], operand.axes)
+        for operand, own, item in zip(inputs, leading, items, strict=False)
+    ]
+    results = _native.outputs(operation, flags, numbers, [_one_item(role) for role in roles])
+    return Plan(batch, roles, [_role(batch, r, o.axes) for r, o in zip(results, outputs, strict=False)])
+
+
+def _least_type(operation: str, operand: Operand, code: int) -> int:
+    """Return the least type of a call that can take an input of the given type."""
+    if operand.codes[F32] == I32:
+        if code != I32:
+            raise TypeError(f"{operation}: {operand.name} must be integers, not {DTYPES[code]}")
+        return F32
+    if code == I32:
+        return F64
+    if code & C64 and not operand.codes[code] & C64:
+        raise TypeError(f"{operation}: {operand.name} must be real, not {DTYPES[code]}")
+    return code
+
+
+def _one_item(role: Role) -> Batch:
+    rows = role.shape[-2 if role.axes == MATRIX else -1] if role.axes & ROWS else 1
+    return 0, role.code, 1, rows, role.shape[-1] if role.axes & COLS else 1, 0, 0, 0
+
+
+def _role(batch: Shape, item: Batch, axes: int) -> Role:
+    _, code, _, rows, cols, *_ = item
+    return Role(batch + ((rows,) if axes & ROWS else ()) + ((cols,) if axes & COLS else ()), code, axes)
