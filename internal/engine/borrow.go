@@ -34,6 +34,9 @@ func (d *Device) Borrow(t array.DType, p unsafe.Pointer, l array.Layout) (*Array
 // Alloc is New, but leaves a GPU's memory undefined.
 func (d *Device) Alloc(t array.DType, s array.Shape) (*Array, error) { return d.alloc(t, s) }
 
+// Synchronize waits for every stream of a GPU, whoever owns it.
+func (d *Device) Synchronize() error { return d.gpu.driver.SynchronizeAll() }
+
 // Outputs checks a call on inputs with the given types and shapes, in place of c.Inputs, and returns its outputs.
 // Neither have memory.
 func Outputs(c Call, inputs []Outline) ([]Outline, error) {

@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"unsafe"
 
@@ -31,13 +32,14 @@ func (h *Handle) Alloc(bytes uint64) (uint64, error) {
 	return a.Addr(), nil
 }
 
-// Free frees what any handle's Alloc has returned.
+// Free frees what any handle's Alloc has returned, once no work can be using it.
 func Free(addr uint64) error {
-	a, ok := allocations.LoadAndDelete(addr)
+	value, ok := allocations.LoadAndDelete(addr)
 	if !ok {
 		return engine.Errorf(ErrArgument, "%#x is not from manymat_malloc on a GPU, or was freed before", addr)
 	}
-	return a.(*engine.Array).Close()
+	a := value.(*engine.Array)
+	return errors.Join(a.GPU().Synchronize(), a.Close())
 }
 
 // CopyBytes is Copy for plain memory.
