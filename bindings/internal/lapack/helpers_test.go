@@ -153,9 +153,9 @@ func (p *problem) run(t *testing.T, h *foreign.Handle) ([]byte, error) {
 	size := uint64(len(arena))
 	addr := must(h.Alloc(size))
 	p.setTables(arena, pointerTo(addr))
-	check(t, h.Copy(t.Context(), pointerTo(addr), onHost, size))
+	check(t, h.CopyBytes(t.Context(), pointerTo(addr), onHost, size))
 	err := p.call(t, h, pointerTo(addr))
-	check(t, h.Copy(t.Context(), onHost, pointerTo(addr), size))
+	check(t, h.CopyBytes(t.Context(), onHost, pointerTo(addr), size))
 	check(t, foreign.Free(addr))
 	return arena, err
 }
