@@ -66,12 +66,19 @@ func (f spectral) cases(o *op.Operation, t array.DType, n int) []testCase {
 		return []testCase{c}
 	}
 	var cases []testCase
+	add := func(shape op.Size) {
+		cases = append(cases, testCase{problem: problem{op: o, dtype: t, m: shape.M, n: shape.N, opts: c.opts}, storage: c.storage})
+	}
 	for _, shape := range fixedShapes {
 		if min(shape.M, shape.N) == n {
-			cases = append(cases, testCase{problem: problem{op: o, dtype: t, m: shape.M, n: shape.N, opts: c.opts}, storage: c.storage})
+			add(shape)
 		}
 	}
 	many := min(n+3, 40)
+	if n > op.MaxOrder {
+		many = n/2 + 1 // enough to begin with a QR factorization
+		add(longShapes[(n+int(t))%len(longShapes)])
+	}
 	more := [][2]int{{0, 0}, {0, 0}, {1, 0}, {0, 1}, {many, 0}, {0, many}}[d.draw(6)]
 	c.m, c.n = n+more[0], n+more[1]
 	return append(cases, c)

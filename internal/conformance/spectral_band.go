@@ -19,6 +19,19 @@ func (s spectralSampler) addBand(name string, diagonal, off []complex128) *sampl
 	return s.addMatrix(name, s.band(nil, diagonal, off))
 }
 
+// wilkinson repeats the diagonal of Wilkinson's matrix, whose largest eigenvalues come in very close pairs.
+func (s spectralSampler) wilkinson(size int) []complex128 {
+	return s.values(func(i int) complex128 { return complex(math.Abs(float64(i%size)-float64(size-1)/2), 0) })
+}
+
+func (s spectralSampler) addGluedWilkinson(glue float64) {
+	size, off := min((s.order()+1)/2, 21), slices.Repeat([]complex128{1}, s.order())
+	for i := size - 1; i < len(off); i += size {
+		off[i] = complex(glue, 0)
+	}
+	s.addBand(fmt.Sprintf("Wilkinson, glued by %.1g", glue), s.wilkinson(size), off)
+}
+
 func (s spectralSampler) addBands() {
 	n := s.order()
 	if n == 1 {
@@ -26,19 +39,9 @@ func (s spectralSampler) addBands() {
 	}
 	constant := func(x float64) []complex128 { return slices.Repeat([]complex128{complex(x, 0)}, n) }
 	random := func() []complex128 { return s.Normal(n, 1).Data }
-	// The largest eigenvalues of Wilkinson's matrices come in very close pairs.
-	wilkinson := func(size int) []complex128 {
-		return s.values(func(i int) complex128 { return complex(math.Abs(float64(i%size)-float64(size-1)/2), 0) })
-	}
-	s.addBand("Wilkinson", wilkinson(n), constant(1))
-	size := min((n+1)/2, 21)
-	for _, glue := range []float64{math.Sqrt(s.Eps()), 4 * s.Eps()} {
-		off := constant(1)
-		for i := size - 1; i < n; i += size {
-			off[i] = complex(glue, 0)
-		}
-		s.addBand(fmt.Sprintf("Wilkinson, glued by %.1g", glue), wilkinson(size), off)
-	}
+	s.addBand("Wilkinson", s.wilkinson(n), constant(1))
+	s.addGluedWilkinson(math.Sqrt(s.Eps()))
+	s.addGluedWilkinson(4 * s.Eps())
 	if m := s.addBand("second difference", constant(2), constant(-1)); !s.isSVD() {
 		m.spectrum = s.values(func(i int) complex128 { return 2 - 2*cmplx.Cos(complex(float64(i+1)*math.Pi/float64(n+1), 0)) })
 	}

@@ -97,19 +97,22 @@ func (s spectralSampler) addPairs() {
 	s.addTriangular("diagonal with ties", diagonalOf(s.values(func(int) complex128 { return complex(float64(s.IntN(2)), float64(s.IntN(5)-2)) })))
 }
 
+func (s spectralSampler) addCyclicShift(corner complex128) {
+	shift, roots := s.band(slices.Repeat([]complex128{1}, s.n), make([]complex128, s.n), nil), make([]complex128, s.n)
+	shift.Set(0, s.n-1, corner)
+	for k := range roots {
+		roots[k] = cmplx.Rect(1, (cmplx.Phase(corner)+2*math.Pi*float64(k))/float64(s.n))
+	}
+	name := fmt.Sprintf("cyclic shift with corner %g", real(corner))
+	s.addKnown(name, shift, roots)
+	s.addKnown(name+", transposed", shift.Transposed(), roots)
+}
+
 // addStalling adds matrices on which the usual shifts make no progress.
 func (s spectralSampler) addStalling() {
 	ones, zeros := s.values(func(int) complex128 { return 1 }), make([]complex128, s.n)
-	for _, corner := range []complex128{1, -1} {
-		shift, roots := s.band(ones, zeros, nil), make([]complex128, s.n)
-		shift.Set(0, s.n-1, corner)
-		for k := range roots {
-			roots[k] = cmplx.Rect(1, (cmplx.Phase(corner)+2*math.Pi*float64(k))/float64(s.n))
-		}
-		name := fmt.Sprintf("cyclic shift with corner %g", real(corner))
-		s.addKnown(name, shift, roots)
-		s.addKnown(name+", transposed", shift.Transposed(), roots)
-	}
+	s.addCyclicShift(1)
+	s.addCyclicShift(-1)
 	s.addMatrix("permutation", s.Permutation(s.n))
 	s.addMatrix("unitary", s.left)
 	normal := s.Normal(s.n, s.n)

@@ -26,6 +26,10 @@ func (spectral) samples(p problem) []*sample {
 	}
 	ordinary := s.Inputs(p.op, p.opts, p.size())
 	s.add("normal", ordinary)
+	if p.order() > mostThorough {
+		s.addFew(ordinary[0])
+		return s.finish()
+	}
 	s.addSpectra()
 	s.addPatterns(ordinary[0])
 	s.addBands()
