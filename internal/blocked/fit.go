@@ -30,9 +30,8 @@ func lstSq(m *Machine, c *Call) {
 	if p.prepare(b.Cols); p.a.Rows >= p.a.Cols || p.Ridge > 0 {
 		p.solveTall(x, b, units)
 	} else {
-		sides := m.New(b.DType, b.Count, b.Rows, b.Cols)
-		m.rescale(sides, b, scaling{down: units, weights: p.weights})
-		p.solveWide(x, sides)
+		m.rescale(x.RowRange(0, b.Rows), b, scaling{down: units, weights: p.weights})
+		p.solveWide(x)
 	}
 	m.rescale(x, x, scaling{up: units, times: 1, down: p.unit, result: true})
 	m.rescale(c.Out[1], m.reduce(p.misfit, total, View{}), scaling{up: units, times: 2, result: true})
@@ -44,12 +43,10 @@ func pInv(m *Machine, c *Call) {
 	if a.Rows > a.Cols {
 		a, x = a.T(), x.T()
 	}
-	p := fit{Machine: m, a: a, Coefficients: c.Coefficients}
-	p.rank = m.New(array.I32, a.Count, 1, 1)
+	p := fit{Machine: m, a: a, Coefficients: c.Coefficients, rank: m.New(array.I32, a.Count, 1, 1)}
 	p.prepare(a.Rows)
-	identity := m.New(a.DType, a.Count, a.Rows, a.Rows)
-	m.Fill(identity, 0, 1)
-	p.solveWide(x, identity)
+	m.Fill(x.RowRange(0, a.Rows), 0, 1)
+	p.solveWide(x)
 	m.rescale(x, x, scaling{down: p.unit, result: true})
 }
 
@@ -99,14 +96,13 @@ func (p fit) solveTall(x, b, units View) {
 	p.Copy(x, r.ColRange(n, r.Cols), Move{})
 }
 
-// solveWide factors Aᴴ = Q·R, and takes Q·(Rᴴ)⁺·B (LAPACK's gels). It destroys B, which is scaled already.
-func (p fit) solveWide(x, b View) {
+// solveWide factors Aᴴ = Q·R, and takes Q·(Rᴴ)⁺·B (LAPACK's gels). B is given in the first rows of x, scaled.
+func (p fit) solveWide(x View) {
 	t, count, m, n := p.a.DType, p.a.Count, p.a.Rows, p.a.Cols
 	r, f := p.New(t, count, m, m), p.newReflections(t, count, n, m, m)
 	p.rescale(f.v.T(), p.a.Conjugate(), scaling{down: p.unit, weights: p.weights})
 	f.factor(r)
-	p.solveTriangle(Triangle{View: r.H()}, b)
-	p.Copy(x.RowRange(0, m), b, Move{})
+	p.solveTriangle(Triangle{View: r.H()}, x.RowRange(0, m))
 	p.Fill(x.RowRange(m, n), 0, 0)
 	f.apply(x)
 }

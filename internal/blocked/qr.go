@@ -1,8 +1,6 @@
 package blocked
 
-import (
-	"github.com/manymat/manymat/internal/array"
-)
+import "github.com/manymat/manymat/internal/array"
 
 func qr(m *Machine, c *Call) {
 	a, r := c.In[0], c.Out[len(c.Out)-1]

@@ -18,7 +18,7 @@ const (
 )
 
 // solveTriangle overwrites C with the least-squares solution of T·X = C that has the least norm, and sets the rank.
-// Both lie in the workspace, and T has zeros outside its triangle. It destroys T.
+// T must have zeros outside its triangle, and is destroyed.
 //
 // Substitution is right if the rank is full, and only an upper bound on the condition number can show that. The
 // SVD decides on the other matrices, on the host.

@@ -1,8 +1,6 @@
 package engine
 
-import (
-	"github.com/manymat/manymat/internal/blocked"
-)
+import "github.com/manymat/manymat/internal/blocked"
 
 // largeHost is the blocked.Host of a GPU's sequence.
 type largeHost struct{ *sequence }
