@@ -13,6 +13,8 @@ type Call struct {
 	Coefficients op.Coefficients // resolved
 	Size         op.Size
 	In, Out      []View
+	// FlagsOnly says that the caller needs no outcomes unless a matrix may be flagged.
+	FlagsOnly bool
 }
 
 type entry struct {
@@ -21,6 +23,8 @@ type entry struct {
 	limit int
 	// keep is the code, if any, whose outputs are not replaced.
 	keep status.Code
+	// sure says that it flags nothing.
+	sure bool
 }
 
 var table = map[*op.Operation]entry{
@@ -39,8 +43,8 @@ var table = map[*op.Operation]entry{
 	op.SPDInv:    {run: spdInv},
 	op.TriSolve:  {run: triSolve},
 
-	op.MatMul:    {run: matMul},
-	op.MatMulAdd: {run: matMul},
+	op.MatMul:    {run: matMul, sure: true},
+	op.MatMulAdd: {run: matMul, sure: true},
 	op.Cov:       {run: cov},
 	op.CovInv:    {run: covInv},
 	op.QR:        {run: qr},
@@ -57,9 +61,14 @@ func Limit(o *op.Operation) (side int, has bool) {
 	return e.limit, has
 }
 
-// Run does a call, which on a CPU has one matrix. It returns a status.Word for each matrix, in the workspace.
+// Run does a call, which on a CPU has one matrix. It returns a status.Word for each matrix, in the workspace. With
+// FlagsOnly, that view may be empty.
 func (m *Machine) Run(c *Call) (outcomes View) {
 	e := table[c.Op]
+	if e.sure && c.FlagsOnly {
+		e.run(m, c)
+		return View{}
+	}
 	m.clearOutcomes(c.In[0].Count)
 	defer m.Release(m.Mark())
 	e.run(m, c)

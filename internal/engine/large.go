@@ -29,6 +29,7 @@ func (t *task) blockedCall(first, count int) *blocked.Call {
 	}
 	return &blocked.Call{
 		Op: t.op, Options: t.options, Coefficients: t.coefficients, Size: t.size, In: views[:t.inputs], Out: views[t.inputs:],
+		FlagsOnly: t.device.IsGPU() && t.views[statusSlot].GPU() == nil,
 	}
 }
 
@@ -162,6 +163,9 @@ func (r reporter) Generate(t tile.Target) (*ir.Program, error) {
 
 // report logs the flagged matrices, and stores every status if the caller has an array for that on the GPU.
 func (g *largeOnGPU) report(outcomes blocked.View, statuses *Array) error {
+	if outcomes.IsEmpty() {
+		return nil
+	}
 	var args ir.Args
 	args.Buffers[0] = ir.Buffer{Addr: outcomes.Addr, Stride: int64(outcomes.DType.Size())}
 	how := tile.Log

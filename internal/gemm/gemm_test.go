@@ -90,8 +90,11 @@ func TestEveryShape(t *testing.T) {
 				return
 			}
 			t.Run(fmt.Sprint(name, d, s), func(t *testing.T) {
-				c := newTrial(r, d, 1, s.Rows+2, s.Cols-2, s.Depth*s.Stages+2)
-				c.check(t, r, g.device(withShape(s)))
+				for _, tidy := range []bool{false, true} {
+					c := newTrial(r, d, 1, s.Rows+2, s.Cols-2, s.Depth*s.Stages+2)
+					c.tidy = tidy
+					c.check(t, r, g.device(withShape(s)))
+				}
 			})
 		})
 	}

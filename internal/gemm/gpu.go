@@ -1,6 +1,8 @@
 package gemm
 
 import (
+	"math"
+
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/tile"
@@ -53,16 +55,20 @@ func (p *Product) isSmall(multiprocessors, count int) bool {
 
 // runLength returns the terms in a run. It does not depend on the size of the batch, so that the bits do not.
 func (p *Product) runLength(multiprocessors int) int {
-	shortest, terms := shortRun(p.DType), p.A.Cols
-	switch {
-	case p.Reproducible:
-		return shortest
-	case terms < 2*shortest || !p.isSmall(multiprocessors, 1):
+	const (
+		leastTerms, leastRun = 512, 128
+		thinnest             = 32 // a narrower matrix still takes whole tiles
+	)
+	if p.Reproducible {
+		return shortRun(p.DType)
+	}
+	if p.A.Cols < leastTerms || !p.isSmall(multiprocessors, 1) {
 		return tile.BlockColumns
 	}
-	const thinnest = 32 // a narrower matrix still takes whole tiles
-	runs := ceilDiv(2*multiprocessors*tileElements, max(p.C.Rows, thinnest)*max(p.C.Cols, thinnest))
-	return min(roundUp(max(terms/runs, shortest/2), shortest/4), tile.BlockColumns)
+	// A run is long beside the sides of C, so that a batch, which needs no runs, loses little by them.
+	elements := max(p.C.Rows, thinnest) * max(p.C.Cols, thinnest)
+	runs := ceilDiv(2*multiprocessors*tileElements, elements)
+	return min(roundUp(max(p.A.Cols/runs, leastRun, 2*int(math.Sqrt(float64(elements)))), leastRun/2), tile.BlockColumns)
 }
 
 type launcher struct {

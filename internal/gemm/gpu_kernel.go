@@ -39,7 +39,6 @@ type shape struct {
 	// Blocks is how many must fit in the registers of a multiprocessor.
 	Blocks int
 	Tensor bool
-	Spread int
 }
 
 func (s shape) stepTerms() int {
@@ -58,20 +57,13 @@ func (s shape) registers() int { return min(256, 1<<16/s.Blocks/s.lanes()) }
 type blockKernel struct {
 	arithmetic
 	shape
-	// A and B say whether the terms of each factor are adjacent in memory, rather than its rows or columns.
-	A, B reach
+	// DeepA and DeepB say that the terms of a factor are adjacent in memory. Otherwise its lines are: the rows of A,
+	// or the columns of B. Paired says that two such elements can be copied at once.
+	DeepA, DeepB, Paired bool
 	// Strided allows any strides. Otherwise those, and the elements of C's rows, are exactly adjacent and aligned,
 	// and no stride is above nearStride.
 	Strided    bool
 	ConjugateB bool
-}
-
-// reach says how a factor is copied to shared memory.
-type reach struct {
-	// Deep says that its terms are adjacent in memory. Otherwise its lines are: the rows of A, or the columns of B.
-	Deep bool
-	// Paired says that two elements that are adjacent can be copied at once.
-	Paired bool
 }
 
 type blockWriter struct {
@@ -139,7 +131,10 @@ func (w *blockWriter) eachStep(body func(a, b *shelf, p int)) {
 		w.Barrier(ir.Block)
 		copies, stage := fetch(w.Get(filling), w.with(ir.Add, p, ahead)), w.Get(reading)
 		a.stage, b.stage = stage, stage
-		share := ceilDiv(len(copies), max(1, k.Depth/k.stepTerms()*k.Spread/4))
+		share := len(copies)
+		if k.Blocks == 1 { // No other block has work to do during a burst of copies.
+			share = ceilDiv(share, k.Depth/k.stepTerms())
+		}
 		for p := 0; p < k.Depth; p += k.stepTerms() {
 			body(&a, &b, p)
 			for n := min(share, len(copies)); n > 0; n, copies = n-1, copies[1:] {

@@ -8,43 +8,42 @@ import (
 )
 
 // largestTile is a multiple of the sides of all tiles.
-const largestTile = 256
+const largestTile = 128
 
 // nearStride is the longest with which the reals of a tile are within 31 bits of one another.
 const nearStride = 1 << 30 / largestTile
 
-// A plan is a shape, and the share of a multiprocessor's peak that it reaches on long runs.
+// A plan is a shape, and what it costs on an H100: a multiprocessor makes speed multiplications a nanosecond, and
+// takes as long to start and store a tile as for overhead terms.
 type plan struct {
 	shape
-	speed float64
+	speed, overhead float64
 }
 
-// The plans for each size of element, without and with tensor cores.
+// The plans for each size of element, without and with tensor cores. They are few, since each needs a kernel
+// for every combination of layouts.
 var (
 	fmaPlans = map[int][]plan{
 		4: {
-			{shape{128, 128, 32, 64, 16, 3, 2, false, 2}, 0.7},
-			{shape{64, 64, 32, 32, 16, 3, 4, false, 2}, 0.55},
-			{shape{32, 32, 16, 32, 16, 3, 8, false, 2}, 0.35},
+			{shape{128, 128, 32, 64, 32, 2, 2, false}, 181, 44},
+			{shape{128, 64, 32, 64, 16, 3, 3, false}, 171, 51},
+			{shape{32, 32, 16, 32, 16, 3, 8, false}, 107, 30},
 		},
 		8: {
-			{shape{64, 64, 32, 32, 16, 2, 3, false, 2}, 0.7},
-			{shape{32, 32, 16, 16, 16, 3, 4, false, 2}, 0.4},
+			{shape{64, 64, 32, 32, 8, 3, 3, false}, 49, 15},
+			{shape{32, 32, 16, 16, 16, 3, 4, false}, 42, 16},
 		},
-		16: {
-			{shape{64, 32, 16, 32, 8, 3, 3, false, 2}, 0.7},
-			{shape{32, 16, 8, 16, 8, 3, 4, false, 2}, 0.4},
-		},
+		16: {{shape{64, 32, 16, 32, 8, 3, 3, false}, 22, 12}},
 	}
 	tensorPlans = map[int][]plan{
 		8: {
-			{shape{128, 64, 64, 32, 16, 3, 2, true, 2}, 0.8},
-			{shape{64, 64, 32, 32, 16, 3, 3, true, 2}, 0.7},
-			{shape{32, 32, 16, 16, 16, 4, 5, true, 2}, 0.35},
+			{shape{128, 128, 64, 32, 32, 3, 1, true}, 240, 184},
+			{shape{64, 64, 32, 32, 16, 3, 3, true}, 208, 67},
+			{shape{32, 32, 16, 16, 16, 4, 5, true}, 125, 41},
 		},
 		16: {
-			{shape{64, 64, 32, 32, 8, 3, 2, true, 2}, 0.8},
-			{shape{32, 32, 16, 16, 8, 4, 4, true, 2}, 0.5},
+			{shape{64, 64, 32, 32, 16, 2, 2, true}, 62, 77},
+			{shape{32, 32, 16, 16, 8, 4, 4, true}, 47, 53},
 		},
 	}
 )
@@ -61,7 +60,8 @@ func (l *launcher) choose(p *Product, a arithmetic, runs int) blockKernel {
 		if p.Part != Whole {
 			blocks = ceilDiv(blocks, 2)
 		}
-		if time := float64(ceilDiv(blocks, l.multiprocessors)*plan.Rows*plan.Cols) / plan.speed; time < least {
+		elements := ceilDiv(blocks, l.multiprocessors) * plan.Rows * plan.Cols
+		if time := float64(elements) * (float64(min(p.A.Cols, l.run)) + plan.overhead) / plan.speed; time < least {
 			least, best = time, plan.shape
 		}
 	}
@@ -84,6 +84,16 @@ func (p *Product) kernelFor(a arithmetic, s shape) blockKernel {
 	for _, m := range [...]*Matrix{&p.C, &p.A, &p.B} {
 		k.Strided = k.Strided || m.Rows > 1 && abs(m.Row) > nearStride || m.Cols > 1 && abs(m.Col) > nearStride
 	}
-	k.A.Deep, k.B.Deep = p.A.order() == alongRows, p.B.order() == alongColumns
+	k.DeepA, k.DeepB = p.A.order() == alongRows, p.B.order() == alongColumns
+	k.Paired = s.Tensor && p.DType == array.F64 && !k.Strided && p.A.hasPairs() && p.B.hasPairs()
 	return k
+}
+
+// hasPairs reports whether all elements of f64 matrices that have an order lie in aligned pairs.
+func (m *Matrix) hasPairs() bool {
+	l := m.Layout
+	if m.order() == alongColumns {
+		l = l.Transposed()
+	}
+	return m.Addr%vectorBytes == 0 && (l.Cols|l.Row|l.Batch)%2 == 0
 }

@@ -12,7 +12,8 @@ const vectorBytes = 16
 // of B, and each line has a slot on the shelf.
 type shelf struct {
 	writer
-	reach
+	deep                   bool
+	perCopy                int // elements
 	buffer                 int
 	lineStride, termStride int // the parameters
 	lines, depth           int
@@ -30,8 +31,8 @@ type shelf struct {
 
 // shelves lays out a stage.
 func (k blockKernel) shelves() (a, b shelf) {
-	a = shelf{reach: k.A, buffer: bufferA, lineStride: rowStride + bufferA, termStride: colStride + bufferA, lines: k.Rows}
-	b = shelf{reach: k.B, buffer: bufferB, lineStride: colStride + bufferB, termStride: rowStride + bufferB, lines: k.Cols}
+	a = shelf{deep: k.DeepA, buffer: bufferA, lineStride: rowStride + bufferA, termStride: colStride + bufferA, lines: k.Rows}
+	b = shelf{deep: k.DeepB, buffer: bufferB, lineStride: colStride + bufferB, termStride: rowStride + bufferB, lines: k.Cols}
 	a.layOut(k)
 	b.layOut(k)
 	if b.start = a.elements(); !k.Tensor {
@@ -43,24 +44,20 @@ func (k blockKernel) shelves() (a, b shelf) {
 func perVector(t array.DType) int { return vectorBytes / t.Size() }
 
 func (s *shelf) layOut(k blockKernel) {
-	s.depth, s.slotPitch, s.copyWidth = k.Depth, 1, min(s.lines/s.perCopy(), k.lanes())
+	if s.perCopy = 1; k.Paired {
+		s.perCopy = 2
+	}
+	s.depth, s.slotPitch, s.copyWidth = k.Depth, 1, min(s.lines/s.perCopy, k.lanes())
 	switch {
-	case k.Tensor && s.Deep:
-		s.slotPitch, s.termPitch, s.copyWidth = s.depth+tileTerms, 1, s.depth/s.perCopy()
+	case k.Tensor && s.deep:
+		s.slotPitch, s.termPitch, s.copyWidth = s.depth+tileTerms, 1, s.depth/s.perCopy
 	case k.Tensor:
 		s.termPitch = s.lines + 2*perVector(k.DType)
 	default:
-		if s.termPitch = s.lines + perVector(k.DType); s.Deep {
+		if s.termPitch = s.lines + perVector(k.DType); s.deep {
 			s.copyWidth = 8
 		}
 	}
-}
-
-func (s *shelf) perCopy() int {
-	if s.Paired {
-		return 2
-	}
-	return 1
 }
 
 func (s *shelf) elements() int { return max(s.lines*s.slotPitch, s.depth*s.termPitch) }
@@ -109,13 +106,13 @@ func (s *shelf) read(slot, term ir.Value, knownSlot, knownTerm, count int) (xs [
 // the given number. What lies outside the run or the matrix becomes zero. The block's lanes form a brick that moves
 // over the slab by constant steps.
 func (s *shelf) fetcher(w *blockWriter, firstLine, lines, firstTerm ir.Value) func(stage, p, terms ir.Value) []func() {
-	count := s.perCopy()
+	count := s.perCopy
 	slot, term := w.with(ir.Mul, w.with(ir.And, w.lane, s.copyWidth-1), count), w.with(ir.Div, w.lane, s.copyWidth)
 	slotStep, termStep := s.copyWidth*count, w.k.lanes()/s.copyWidth
-	if s.Deep {
+	if s.deep {
 		slot, term, slotStep, termStep = term, slot, termStep, slotStep
 	}
-	lineStride, termStride := w.step(s.lineStride, !s.Deep), w.step(s.termStride, s.Deep)
+	lineStride, termStride := w.step(s.lineStride, !s.deep), w.step(s.termStride, s.deep)
 	line := w.Do(ir.Add, firstLine, s.line(slot))
 	start := w.Do(ir.Add, w.strides(w.matrix, batchStride, s.buffer), w.times(line, lineStride))
 	start = w.Do(ir.Add, start, w.times(w.Do(ir.Add, firstTerm, term), termStride))

@@ -20,6 +20,8 @@ import (
 type trial struct {
 	Product
 	memory []byte
+	// tidy asks for aligned operands without gaps.
+	tidy bool
 }
 
 // A device computes a product whose addresses are offsets in memory.
@@ -42,14 +44,17 @@ func (c *trial) place(r *rand.Rand, draw func() float64) {
 	size, elements := c.DType.Size(), 0
 	operands := []*Matrix{&c.C, &c.A, &c.B}
 	for _, m := range operands {
-		gap, step := r.IntN(3), []int{1, 1, 1, 1, 1, 2, -1}[r.IntN(7)]
+		gap, step, shift := r.IntN(3), []int{1, 1, 1, 1, 1, 2, -1}[r.IntN(7)], r.IntN(4)/3
+		if c.tidy {
+			gap, step, shift = 0, 1, 0
+		}
 		m.Strides = array.Strides{Row: m.Cols*abs(step) + gap, Col: step}
-		if r.IntN(2) == 0 {
+		if r.IntN(2) == 0 && (!c.tidy || m != &c.C) {
 			m.Strides = array.Strides{Row: step, Col: m.Rows*abs(step) + gap}
 		}
 		m.Batch = (m.Rows + 2) * (m.Cols + 2) * abs(step)
 		low, high := m.Span()
-		elements = roundUp(elements, 4) + 4 + r.IntN(4)/3
+		elements = roundUp(elements, 4) + 4 + shift
 		m.Addr, elements = uint64((elements-low)*size), elements+high-low
 	}
 	c.memory = bytes.Repeat([]byte{0xff}, roundUp(elements+4, 4)*size)
