@@ -11,7 +11,7 @@ import (
 // as many blocks or threads. Each launch finds a reflection from sums that the chunks left, applies it, and sums
 // the products of the next column with all the others. So no block waits for another.
 //
-// Lanes lie along a row. Every sum is made in leafWays parts, of each leafWays'th row, on all devices.
+// Lanes lie along a row. All devices make a sum over rows in leafWays parts, which they then add in order.
 const (
 	leafCols  = 16
 	leafWays  = 16
@@ -19,12 +19,21 @@ const (
 	// leafGroup is the number of rows that a GPU's lane loads at once.
 	leafGroup  = 8
 	mostChunks = 256
+	// mostScattered is the number of rows above which a CPU, whose caches would not hold them, puts them together.
+	mostScattered = 1024
 )
 
 // factorLeaf takes as many steps as r has rows (LAPACK's geqrt2). It replaces a by V, and sets the upper triangles
 // of r and t. It takes a and the transpose of t to have leafCols adjacent columns, and t to be zero.
 func (m *Machine) factorLeaf(a, r, t View) {
 	defer m.Release(m.Mark())
+	if !m.Target.IsGPU() && a.Rows > mostScattered && a.Row > 2*leafCols {
+		home := a
+		a = m.New(a.DType, 1, a.Rows*leafCols, 1)
+		a.Shape, a.Row = home.Shape, leafCols
+		m.Copy(a, home, Move{})
+		defer m.Copy(home, a, Move{})
+	}
 	chunk := roundUp(ceilDiv(a.Rows, mostChunks), leafGroup*leafWays)
 	if !m.Target.IsGPU() && !m.Reproducible {
 		chunk *= 4
@@ -148,16 +157,21 @@ func (l *leafCrew) newSums() (sums []tile.Variable) {
 	return sums
 }
 
-// sum returns the line to which add adds for the rows from top to end, but for those up to skipped, which is
-// less than leafWays.
+// sum returns the line to which add adds for the rows from top to end, but for those up to skipped.
 func (l *leafCrew) sum(top, skipped, end tile.Int, add func([]leafRow, []tile.Variable)) (line []tile.Scalar) {
 	totals := l.newSums()
+	height, _ := end.Sub(top).Plus(leafWays - 1).DivMod(leafWays)
+	part := func(way tile.Int) (from, to tile.Int) {
+		from = top.Add(way.Mul(height))
+		return from.Max(skipped.Plus(1)), from.Add(height).Min(end)
+	}
 	if l.Target.IsGPU() {
-		l.For(top, end, leafGroup*leafWays, func(first tile.Int) {
+		from, to := part(l.way)
+		l.For(l.Int(0), height, leafGroup, func(done tile.Int) {
 			rows := make([]leafRow, leafGroup)
 			for r := range rows {
-				i := first.Add(l.way).Plus(r * leafWays)
-				rows[r] = leafRow{i, skipped.Less(i).And(i.Less(end))}
+				i := from.Add(done).Plus(r)
+				rows[r] = leafRow{i, i.Less(to)}
 			}
 			add(rows, totals)
 		})
@@ -169,11 +183,10 @@ func (l *leafCrew) sum(top, skipped, end tile.Int, add func([]leafRow, []tile.Va
 		}
 		return []tile.Scalar{total}
 	}
-	l.For(top, top.Plus(leafWays), 1, func(first tile.Int) {
+	l.For(l.Int(0), l.Int(leafWays), 1, func(way tile.Int) {
 		sums := l.newSums()
-		l.For(skipped.Less(first).PickInt(first, first.Plus(leafWays)), end, leafWays, func(i tile.Int) {
-			add([]leafRow{{i, l.Bool(true)}}, sums)
-		})
+		from, to := part(way)
+		l.For(from, to, 1, func(i tile.Int) { add([]leafRow{{i, l.Bool(true)}}, sums) })
 		for v, total := range totals {
 			total.Set(total.Get().Add(sums[v].Get()))
 		}

@@ -52,7 +52,7 @@ func (k reducer) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("reduce", k.dtype, t, passLanes, func(c *tile.Crew) {
 		c.EachTile(func(down, across tile.Int) {
 			result, left := c.NewVariable(c.Real(0)), across.Times(c.Lanes)
-			if k.how%greatestExponent == greatest {
+			if k.how == greatest || k.weighted {
 				result.Set(c.Real(noExponent))
 			}
 			c.For(down.Times(reducedRows), down.Plus(1).Times(reducedRows).Min(c.Size(0)), passHeight(t), func(top tile.Int) {
@@ -63,17 +63,16 @@ func (k reducer) Generate(t tile.Target) (*ir.Program, error) {
 					}
 				})
 			})
+			if k.how == greatestExponent && !k.weighted {
+				result.Set(exponentOf(c, result.Get()).Float())
+			}
 			c.Operand(1, k.dtype.Real(), true).From(down, left).Along().Store(result.Get(), left.Add(c.Lane()).Less(c.Size(1)))
 		})
 	})
 }
 
-// include returns the result with the element x of row i.
+// include returns the result with the element x of row i. Without weights, the exponent is taken only at the end.
 func (k reducer) include(c *tile.Crew, result, x tile.Scalar, i tile.Int) tile.Scalar {
-	exponent := func(x tile.Scalar) tile.Int {
-		c.CheckInputNumber(x)
-		return x.NonZero().PickInt(algo.ExactExponent(x), c.Int(noExponent))
-	}
 	switch k.how {
 	case greatest:
 		return x.Max(result)
@@ -82,11 +81,16 @@ func (k reducer) include(c *tile.Crew, result, x tile.Scalar, i tile.Int) tile.S
 	case totalSquares:
 		return result.AddSquare(x)
 	}
-	e := exponent(x)
-	if k.weighted {
-		e = e.Add(exponent(algo.AnyRoot(c.Kernel, c.Operand(2, k.dtype.Real(), false).Down(i).Get())))
+	if c.CheckInputNumber(x); !k.weighted {
+		return x.AbsMax().Max(result)
 	}
-	return e.Float().Max(result)
+	root := algo.AnyRoot(c.Kernel, c.Operand(2, k.dtype.Real(), false).Down(i).Get())
+	c.CheckInputNumber(root)
+	return exponentOf(c, x).Add(exponentOf(c, root)).Float().Max(result)
+}
+
+func exponentOf(c *tile.Crew, x tile.Scalar) tile.Int {
+	return x.NonZero().PickInt(algo.ExactExponent(x), c.Int(noExponent))
 }
 
 // A scaling multiplies each element by 2^(times·up − down), and by the root of a weight. The three views are of
