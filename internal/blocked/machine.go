@@ -1,6 +1,6 @@
 // Package blocked has the algorithms for matrices that are too large for a single kernel. They run on the host and
 // read like the textbook's: each step names blocks of matrices, and becomes launches on a Machine, which is a CPU or
-// a GPU. They never look at the data, so a GPU can be given all the launches of a call at once.
+// a GPU. Few look at the data, so a GPU can be given all the launches of a call at once.
 //
 // How a matrix is cut depends on its size and type and, unless the machine is reproducible, on the device. It
 // never depends on the batch, the layout or the threads, so neither do the results.
