@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"math"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/status"
 )
@@ -74,4 +76,32 @@ func TestHostedCallsGoInPieces(t *testing.T) {
 			t.Errorf("the results differ from the CPU's, or the failures %v from %v", failures, wantFailures)
 		}
 	})
+}
+
+// A method must end at once wherever it is cancelled, and leave nothing that harms the next call.
+func TestHostedCallsCanBeCancelled(t *testing.T) {
+	const n, plenty, places, mostLate = 150, 1 << 40, 7, 100
+	d := NewCPU(cpu.Available()[0], 1)
+	if d.backend == cpu.Interp {
+		t.Skip("the interpreter is slow at this order")
+	}
+	for _, o := range []*op.Operation{op.GenEigh, op.Eig, op.SVD} {
+		c := Call{Op: o, Inputs: problem(o, array.F32, 0, 1, n, 0), Device: d}
+		run := func(polls int64) (left int64, err error) {
+			ctx := &countdown{Context: ctx}
+			ctx.left.Store(polls)
+			err = Run(ctx, &c)
+			return ctx.left.Load(), err
+		}
+		all, want := plenty-must(run(plenty)), contents(c.Outputs[1])
+		for place := range int64(places) {
+			if late, err := run(all * place / places); !errors.Is(err, context.Canceled) || -late > mostLate {
+				t.Errorf("%s, at place %d: got %v, %d polls later", o.Name, place, err, -late)
+			}
+		}
+		c.Outputs = outputs()
+		if must(run(plenty)); !bytes.Equal(contents(c.Outputs[1]), want) {
+			t.Errorf("%s changes after a cancellation", o.Name)
+		}
+	}
 }

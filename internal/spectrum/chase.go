@@ -95,9 +95,9 @@ func (n *note[R]) applyReal(data []R, within, between, count int) {
 	x, y, z := data[:size], data[within:][:size], data[2*within:][:size]
 	for i := 0; uint(i) < uint(size); i += between {
 		dot := x[i] + cross(v1, y[i], v2, z[i])
-		x[i] -= R(dot * w0)
-		y[i] -= R(dot * w1)
-		z[i] -= R(dot * w2)
+		x[i] -= product(dot, w0)
+		y[i] -= product(dot, w1)
+		z[i] -= product(dot, w2)
 	}
 }
 
@@ -111,11 +111,11 @@ func (n *note[R]) applyComplex(data []R, within, between, count, imag int, sign 
 	x, y, z := data[:size], data[within:][:size], data[2*within:][:size]
 	xi, yi, zi := data[imag:][:size], data[imag+within:][:size], data[imag+2*within:][:size]
 	for i := 0; uint(i) < uint(size); i += between {
-		a := x[i] + (R(re[0]*y[i]) - R(im[0]*yi[i])) + (R(re[1]*z[i]) - R(im[1]*zi[i]))
+		a := x[i] + (product(re[0], y[i]) - product(im[0], yi[i])) + (product(re[1], z[i]) - product(im[1], zi[i]))
 		b := xi[i] + cross(re[0], yi[i], im[0], y[i]) + cross(re[1], zi[i], im[1], z[i])
-		x[i] -= R(a*re[2]) - R(b*im[2])
-		y[i] -= R(a*re[3]) - R(b*im[3])
-		z[i] -= R(a*re[4]) - R(b*im[4])
+		x[i] -= product(a, re[2]) - product(b, im[2])
+		y[i] -= product(a, re[3]) - product(b, im[3])
+		z[i] -= product(a, re[4]) - product(b, im[4])
 		xi[i] -= cross(a, im[2], b, re[2])
 		yi[i] -= cross(a, im[3], b, re[3])
 		zi[i] -= cross(a, im[4], b, re[4])

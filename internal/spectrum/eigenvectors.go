@@ -14,8 +14,9 @@ func (f *schurForm[R]) eigenvectors() matrix[R] {
 
 	// Above the rows that are done, x has the right-hand sides for the others.
 	x := s.newLike(f.t)
-	for end, top := n, 0; end > 0; end = top {
-		if top = max(0, end-substitutionBlock); f.startsPair(top - 1) {
+	for end := n; end > 0; {
+		top := max(0, end-substitutionBlock)
+		if f.startsPair(top - 1) {
 			top--
 		}
 		b := f.newSubstitution(top, end)
@@ -26,6 +27,7 @@ func (f *schurForm[R]) eigenvectors() matrix[R] {
 			}
 		}
 		s.addProduct(x.part(0, top, top, n), 1, f.t.part(0, top, top, end), x.part(top, end, top, n))
+		end = top
 	}
 	const strip = 96
 	for j := 0; j < n; j += strip {

@@ -7,10 +7,10 @@ import "math"
 // the others are those of x times the factor. If x is β·e₁ already, τ and the factor are zero.
 func householder(first complex128, squares float64) (beta float64, tau, factor complex128) {
 	re, im := real(first), imag(first)
-	if squares += float64(im * im); squares < leastSquare {
+	if squares += product(im, im); squares < leastSquare {
 		return re, 0, 0
 	}
-	beta = -withSignOf(re, math.Sqrt(squares+float64(re*re)))
+	beta = -withSignOf(re, math.Sqrt(squares+product(re, re)))
 	return beta, complex((beta-re)/beta, -im/beta), reciprocal(complex(re-beta, im))
 }
 

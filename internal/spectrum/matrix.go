@@ -126,7 +126,7 @@ func assignReal[R float](a, b matrix[R], sign R) {
 	for i := range a.rows {
 		to, from := a.start+i*a.rowStep, b.start+i*b.rowStep
 		for range a.cols {
-			result[to] = R(sign*source[from]) + 0
+			result[to] = product(sign, source[from]) + 0
 			to, from = to+toStep, from+fromStep
 		}
 	}

@@ -40,7 +40,7 @@ func (d *divider[R]) merge(lo, middle, hi int) {
 	for i, t := range terms {
 		value := t.origin + t.offset
 		if d.singular {
-			value = math.Sqrt(float64(t.origin*t.origin) + t.offset)
+			value = math.Sqrt(product(t.origin, t.origin) + t.offset)
 		}
 		d.d[lo+i], d.first[lo+i], d.last[lo+i] = value, t.newFirst, t.newLast
 	}
@@ -101,7 +101,7 @@ func (d *divider[R]) deflate(lo, middle, hi int) {
 		case last >= anchored && d.areClose(d.kept[last], j, tolerance):
 			i := d.kept[last]
 			_, s, _ := d.rotation(i, j)
-			shift := float64(s * s * (d.d[j] - d.d[i]))
+			shift := product(s*s, d.d[j]-d.d[i])
 			d.d[i], d.d[j] = d.d[i]+shift, d.d[j]-shift
 			d.absorb(i, j, lo, hi, true)
 			d.kept[last], d.deflated = j, append(d.deflated, i)
@@ -120,7 +120,7 @@ func (d *divider[R]) areClose(i, j int, tolerance float64) bool {
 // gap returns the distance from the pole y up to the pole x, with the roundings of the kernels.
 func (d *divider[R]) gap(x, y float64) float64 {
 	if d.singular {
-		return float64((x - y) * (x + y))
+		return product(x-y, x+y)
 	}
 	return x - y
 }
@@ -138,7 +138,7 @@ func (d *divider[R]) solveSecular(terms []term) {
 	squares := 0.0
 	for i := range terms {
 		t := &terms[i]
-		if squares += float64(t.z * t.z); i+1 < len(terms) {
+		if squares += product(t.z, t.z); i+1 < len(terms) {
 			t.next, t.width = terms[i+1].d, d.gap(terms[i+1].d, t.d)
 		} else {
 			t.next, t.width = t.d, 4*squares
@@ -187,11 +187,11 @@ func (d *divider[R]) combine(vectors matrix[R], lo, middle int, left bool) {
 			vectors.column(lo + i).assign(old.column(i))
 		}
 	}
-	product := func(top, bottom, from, to int) {
+	half := func(top, bottom, from, to int) {
 		s.addProduct(vectors.part(top, bottom, lo, lo+roots), 1, old.part(top, bottom, from, to), weights.columns(from, to).transposed())
 	}
-	product(0, middle-lo, 0, ends[bothHalves])
-	product(middle-lo, vectors.rows, ends[upperHalf], roots)
+	half(0, middle-lo, 0, ends[bothHalves])
+	half(middle-lo, vectors.rows, ends[upperHalf], roots)
 }
 
 // weigh sets the weights that the vector of pole i has in those of the roots.

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// Single numbers are float64 or complex128, whatever the matrix holds. Go may fuse a product with a sum, on some
-// processors only, unless the product is converted. So every product here is, and none is of complex numbers.
+// Single numbers are float64 or complex128, whatever the matrix holds. Go fuses a multiplication with an addition, on
+// some processors only. So whatever is added here comes from product, and complex numbers are multiplied by mul.
 
 // float is the type of a real element, and of each part of a complex one.
 type float interface{ float32 | float64 }
@@ -64,8 +64,11 @@ func root(square float64) float64 {
 	return math.Sqrt(square)
 }
 
+// product returns x·y, rounded.
+func product[R float](x, y R) R { return R(x * y) } //nolint:unconvert // The conversion forbids fusing.
+
 // cross returns a·x + b·y.
-func cross[R float](a, x, b, y R) R { return R(a*x) + R(b*y) }
+func cross[R float](a, x, b, y R) R { return product(a, x) + product(b, y) }
 
 func length(x, y float64) float64 { return math.Sqrt(cross(x, x, y, y)) }
 
@@ -80,7 +83,7 @@ func mul(x, y complex128) complex128 {
 }
 
 func scaled(z complex128, by float64) complex128 {
-	return complex(float64(real(z)*by), float64(imag(z)*by))
+	return complex(product(real(z), by), product(imag(z), by))
 }
 
 // reciprocal needs the square of z to be in range.

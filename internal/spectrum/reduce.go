@@ -159,8 +159,8 @@ func (s *solver[R]) hessenberg(a, q matrix[R]) {
 
 		// Hᴴ·A·H = A − y·vᴴ − v·zᴴ, where y = τ·A·v and z = τ·(Aᴴ·v − (yᴴ·v)·v).
 		z := buffer.from(j + 1)
-		product, dots := s.timesBothWays(a.from(0, j+1), v, h.v.column(j))
-		y.assign(product)
+		image, dots := s.timesBothWays(a.from(0, j+1), v, h.v.column(j))
+		y.assign(image)
 		z.assign(dots)
 		l, r := rest.pending(0, j+1)
 		s.correct(y, l, r, v)

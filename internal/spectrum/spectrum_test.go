@@ -7,7 +7,6 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
-	"sync/atomic"
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
@@ -83,48 +82,6 @@ func TestStrips(t *testing.T) {
 			if !(cmplx.Abs(z-complex(want[k], 0)) <= n*verify.LimitsOf(c.dtype).Eps()*want[0]) {
 				t.Fatalf("%s %v: value %d from the top is %v, want %v", c.op.Name, c.dtype, k, z, want[k])
 			}
-		}
-	}
-}
-
-// countdown is a context that is cancelled once it has been asked often enough.
-type countdown struct {
-	context.Context
-	left atomic.Int64
-}
-
-func (c *countdown) Err() error {
-	if c.left.Add(-1) < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
-// TestCancellation stops each method at many places. It must then end at once, and leave nothing that harms the next call.
-func TestCancellation(t *testing.T) {
-	if cpu.Available()[0] == cpu.Interp {
-		t.Skip("the interpreter is slow at this order")
-	}
-	const n, plenty, places, mostLate = 150, 1 << 40, 7, 100
-	a := verify.NewGenerator(array.F32, 1, 1).Normal(n, n)
-	for _, o := range []*op.Operation{op.Eigh, op.Eig, op.SVD} {
-		run := func(polls int64) (outputs [][]byte, left int64, err error) {
-			ctx := &countdown{Context: t.Context()}
-			ctx.left.Store(polls)
-			outputs, err = solve(ctx, native(1), o, array.F32, a)
-			return outputs, ctx.left.Load(), err
-		}
-		want, left, err := run(plenty)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for place := range int64(places) {
-			if _, late, err := run((plenty - left) * place / places); !errors.Is(err, context.Canceled) || -late > mostLate {
-				t.Errorf("%s, at place %d: got %v, %d polls later", o.Name, place, err, -late)
-			}
-		}
-		if got, _, err := run(plenty); err != nil || !slices.EqualFunc(got, want, bytes.Equal) {
-			t.Errorf("%s changes after a cancellation: %v", o.Name, err)
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (v vector[R]) subScaled(c complex128, x vector[R]) {
 func subScaled[R float](y []R, c R, x []R) {
 	y = y[:len(x)]
 	for i, x := range x {
-		y[i] -= R(c * x)
+		y[i] -= product(c, x)
 	}
 }
 
@@ -86,11 +86,11 @@ func dot[R float](x, y []R) float64 {
 	var even, odd float64
 	y = y[:len(x)]
 	for i := 1; i < len(x); i += 2 {
-		even += float64(float64(x[i-1]) * float64(y[i-1]))
-		odd += float64(float64(x[i]) * float64(y[i]))
+		even += product(float64(x[i-1]), float64(y[i-1]))
+		odd += product(float64(x[i]), float64(y[i]))
 	}
 	if last := len(x) - 1; last%2 == 0 {
-		even += float64(float64(x[last]) * float64(y[last]))
+		even += product(float64(x[last]), float64(y[last]))
 	}
 	return even + odd
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	"github.com/manymat/manymat/internal/engine"
@@ -15,7 +16,9 @@ func (w *Workload) Shorten(ctx context.Context, d *engine.Device, k engine.Kerne
 	const leastWaves, mostGrowth = 4, 64
 	count := leastWaves * k.Wave
 	if !d.IsGPU() {
-		count = d.Info().Threads * k.Wave
+		count = d.Info().Threads * max(k.Wave, 1)
+	} else if k.Wave == 0 { // Large matrices have no kernel, and go to the host's cores.
+		count = runtime.GOMAXPROCS(0)
 	}
 	// The first call may be slow only because it loads the kernel, so it never ends the search.
 	for warm := false; w.op.Iterative() && count < w.shape().Count; warm = true {

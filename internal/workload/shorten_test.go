@@ -2,6 +2,7 @@ package workload
 
 import (
 	"math"
+	"runtime"
 	"testing"
 	"time"
 
@@ -25,12 +26,15 @@ func TestShortenKeepsTheDeviceBusy(t *testing.T) {
 		op     *op.Operation
 		device *engine.Device
 		length time.Duration
+		wave   int
 		want   int
 	}{
-		{op.SVDVals, cpu, 0, 3 * wave},
-		{op.EigValsH, gpu, 0, 4 * wave},
-		{op.SVDVals, cpu, math.MaxInt64, batch},
-		{op.Inv, cpu, 0, batch},
+		{op.SVDVals, cpu, 0, wave, 3 * wave},
+		{op.SVDVals, cpu, 0, 0, 3},
+		{op.SVDVals, gpu, 0, 0, runtime.GOMAXPROCS(0)},
+		{op.EigValsH, gpu, 0, wave, 4 * wave},
+		{op.SVDVals, cpu, math.MaxInt64, wave, batch},
+		{op.Inv, cpu, 0, wave, batch},
 	} {
 		var operands []*engine.Array
 		for i := range test.op.Operands(0) {
@@ -38,7 +42,7 @@ func TestShortenKeepsTheDeviceBusy(t *testing.T) {
 			operands = append(operands, must(test.device.New(array.F32, array.Shape{Count: batch, Rows: rows, Cols: cols})))
 		}
 		whole := must(New(t.Context(), test.op, operands))
-		w := must(whole.Shorten(t.Context(), test.device, engine.KernelInfo{Wave: wave}, test.length, func(*Workload) error { return nil }))
+		w := must(whole.Shorten(t.Context(), test.device, engine.KernelInfo{Wave: test.wave}, test.length, func(*Workload) error { return nil }))
 		if in, out := w.Inputs[0].Shape().Count, w.Outputs[0].Shape().Count; in != test.want || out != test.want {
 			t.Errorf("%s on %v for %v: %d inputs and %d outputs, want %d", test.op.Name, test.device, test.length, in, out, test.want)
 		}
