@@ -2,8 +2,8 @@ package spectrum_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -20,27 +20,28 @@ import (
 
 // The conformance suite has the hard matrices. These tests are for what it cannot reach.
 
-// solve returns the bytes of the outputs, for a batch of matrices of one shape.
-func solve(ctx context.Context, d *engine.Device, o *op.Operation, t array.DType, batch ...verify.Matrix) ([][]byte, error) {
-	l := array.RowMajor(array.Shape{Count: len(batch), Rows: batch[0].Rows, Cols: batch[0].Cols})
-	data := engine.Bytes(make([]complex128, l.Len()))
-	for k, a := range batch {
-		a.Store(data, t, 0, l, k)
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
 	}
-	c, outputs := engine.Call{Op: o, Device: d}, make([][]byte, len(o.Outputs))
-	var err error
-	if c.Inputs[0], err = engine.FromBytes(t, data, 0, l); err != nil {
-		return nil, err
-	}
-	for i, out := range o.Outputs {
-		rows, cols := out.Form.Dims(op.Size{M: l.Rows, N: l.Cols}, 0)
-		shape, dtype := array.Shape{Count: len(batch), Rows: rows, Cols: cols}, out.Form.DType(t)
-		outputs[i] = engine.Bytes(make([]complex128, shape.Len()))[:shape.Len()*dtype.Size()]
-		if c.Outputs[i], err = engine.FromBytes(dtype, outputs[i], 0, array.RowMajor(shape)); err != nil {
-			return nil, err
+	return value
+}
+
+// newCall returns a call on matrices of one shape: the batch of the first input, and then that of any other.
+func newCall(d *engine.Device, o *op.Operation, t array.DType, matrices ...verify.Matrix) *engine.Call {
+	c, count := &engine.Call{Op: o, Device: d}, len(matrices)/len(o.Inputs)
+	for i := range o.Inputs {
+		c.Inputs[i] = must(d.New(t, array.Shape{Count: count, Rows: matrices[0].Rows, Cols: matrices[0].Cols}))
+		for k, a := range matrices[i*count:][:count] {
+			a.Store(memoryOf(c.Inputs[i]), t, 0, c.Inputs[i].Layout(), k)
 		}
 	}
-	return outputs, engine.Run(ctx, &c)
+	return c
+}
+
+func memoryOf(a *engine.Array) []byte {
+	data, start := a.Host()
+	return data[start:]
 }
 
 func native(threads int) *engine.Device { return engine.NewCPU(cpu.Available()[0], threads) }
@@ -66,15 +67,15 @@ func TestStrips(t *testing.T) {
 			}
 			return complex(float64(min(i, j)+1), 0)
 		})
-		alone, err := solve(t.Context(), native(1), c.op, c.dtype, a)
-		shared, sharedErr := solve(t.Context(), native(3), c.op, c.dtype, a)
-		if err := errors.Join(err, sharedErr); err != nil {
+		alone, shared := newCall(native(1), c.op, c.dtype, a), newCall(native(3), c.op, c.dtype, a)
+		if err := errors.Join(engine.Run(t.Context(), alone), engine.Run(t.Context(), shared)); err != nil {
 			t.Fatal(err)
 		}
-		if !bytes.Equal(alone[0], shared[0]) {
+		values := alone.Outputs[0]
+		if !bytes.Equal(memoryOf(values), memoryOf(shared.Outputs[0])) {
 			t.Errorf("%s %v: threads change the bits", c.op.Name, c.dtype)
 		}
-		got := verify.Load(alone[0], c.op.Outputs[0].Form.DType(c.dtype), 0, array.RowMajor(array.Shape{Count: 1, Rows: n, Cols: 1}), 0).Data
+		got := verify.Load(memoryOf(values), values.DType(), 0, values.Layout(), 0).Data
 		if c.op != op.SVDVals {
 			slices.Reverse(got)
 		}
@@ -92,14 +93,44 @@ func TestUnconvergedMatricesAreFlagged(t *testing.T) {
 	*spectrum.SweepLimit = func(int) int { return 1 }
 
 	const n = 160
-	outputs, err := solve(t.Context(), native(1), op.Schur, array.F64, verify.NewGenerator(array.F64, 1, 1).Normal(n, n), verify.Identity(n))
+	c := newCall(native(1), op.Schur, array.F64, verify.NewGenerator(array.F64, 1, 1).Normal(n, n), verify.Identity(n))
+	err := engine.Run(t.Context(), c)
 	failed, _ := errors.AsType[*engine.BatchError](err)
 	if want := []engine.Failure{{Code: status.NoConvergence, Step: -1, Op: op.Schur}}; failed == nil || !slices.Equal(failed.Failures, want) {
 		t.Fatalf("got %v, want no convergence of matrix 0", err)
 	}
-	for _, out := range outputs {
-		if x := engine.Elements[float64](out); slices.ContainsFunc(x[:n*n], func(x float64) bool { return !math.IsNaN(x) }) || x[n*n] != 1 {
+	for _, out := range c.Outputs[:2] {
+		if x := engine.Elements[float64](memoryOf(out)); slices.ContainsFunc(x[:n*n], func(x float64) bool { return !math.IsNaN(x) }) || x[n*n] != 1 {
 			t.Errorf("the matrices begin with %v and %v, want all NaN and then 1", x[0], x[n*n])
+		}
+	}
+}
+
+// BenchmarkSolve times one matrix of normal elements, on as many threads as -cpu says.
+func BenchmarkSolve(b *testing.B) {
+	for _, o := range op.Spectral {
+		for _, t := range array.Floats {
+			for _, n := range []int{129, 256, 512, 1024, 2048, spectrum.MaxOrder} {
+				b.Run(fmt.Sprintf("%s/%v/%d", o.Name, t, n), func(b *testing.B) {
+					normal := func(n int) *engine.Call {
+						g := verify.NewGenerator(t, 1, 1)
+						inputs := []verify.Matrix{g.Normal(n, n)}
+						if len(o.Inputs) > 1 {
+							inputs = append(inputs, g.Normal(n, n).WithDiagonal(complex(float64(n), 0)))
+						}
+						return newCall(native(0), o, t, inputs...)
+					}
+					run := func(c *engine.Call) {
+						if err := engine.Run(b.Context(), c); err != nil {
+							b.Fatal(err)
+						}
+					}
+					run(normal(min(n, 256))) // compiles the kernels
+					for c := normal(n); b.Loop(); {
+						run(c)
+					}
+				})
+			}
 		}
 	}
 }
