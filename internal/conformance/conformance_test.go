@@ -100,6 +100,8 @@ func TestLarge(t *testing.T) {
 		seen := map[*op.Operation]bool{}
 		for _, c := range (Config{}).largeCases() {
 			switch rare := isInterpreted(d.device) || testing.Short(); {
+			case c.op.Iterative(): // See TestLargeSpectra.
+				continue
 			case *wide && !rare && c.order() <= 600:
 			case !c.isLarge() || seen[c.op] || rare && c.op != op.Solve && c.op != op.SPDInv:
 				continue

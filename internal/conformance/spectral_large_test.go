@@ -9,7 +9,7 @@ import (
 )
 
 // TestLargeSpectra runs every operation on the few hard matrices of a larger order, and the long shapes on all kinds.
-// With -wide it also gives every operation all kinds of square matrix.
+// With -wide it also gives every operation all kinds of square matrix, and takes higher orders.
 func TestLargeSpectra(t *testing.T) {
 	t.Parallel()
 	var long, square []testCase
@@ -30,8 +30,13 @@ func TestLargeSpectra(t *testing.T) {
 			add(o, array.Floats[(i+1)%len(array.Floats)], 151, 0)
 		}
 		// An operation with vectors holds the one without them to its bits.
-		if *wide || len(o.Outputs) > 1 && !testing.Short() {
+		if len(o.Outputs) > 1 && !testing.Short() {
 			add(o, array.Floats[i%len(array.Floats)], mostThorough+1, 0)
+		}
+	}
+	for _, c := range (Config{Ops: op.Spectral}).largeCases() {
+		if *wide && mostThorough < c.order() && c.order() < 500 {
+			square = append(square, c)
 		}
 	}
 	if !testing.Short() {
