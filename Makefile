@@ -33,6 +33,8 @@ install: library
 	$(FILL_IN) bindings/c/manymat.pc.in >'$(ROOT)/lib/pkgconfig/manymat.pc'
 	$(FILL_IN) bindings/c/manymatConfig.cmake.in >'$(ROOT)/lib/cmake/manymat/manymatConfig.cmake'
 	$(FILL_IN) bindings/c/manymatConfigVersion.cmake.in >'$(ROOT)/lib/cmake/manymat/manymatConfigVersion.cmake'
+	install -d '$(ROOT)/share/manymat'
+	cp -R bindings/matlab '$(ROOT)/share/manymat'
 
 windows:
 	GOOS=windows GOARCH=amd64 CC=$(MINGW) $(GO_BUILD) -ldflags '-s -w -extldflags -static' -o '$(BUILD)/windows/manymat.dll' ./bindings/c

@@ -3,7 +3,7 @@
 package main
 
 // #cgo CFLAGS: -I${SRCDIR}/include -DMANYMAT_BUILD
-// #cgo LDFLAGS: -lm
+// #cgo LDFLAGS: -lm -lpthread
 // #include "guard.h"
 import "C"
 

@@ -126,12 +126,12 @@
  *
  * "eigh": Compute eigenvalues and eigenvectors of Hermitian matrices
  *     inputs:  a (n x n), [b (n x n)]
- *     outputs: values (k x 1, real), vectors (n x n)
+ *     outputs: values (n x 1, real), vectors (n x n)
  *     flags:   UPPER
  *
  * "eigvalsh": Compute eigenvalues of Hermitian matrices
  *     inputs:  a (n x n), [b (n x n)]
- *     outputs: values (k x 1, real)
+ *     outputs: values (n x 1, real)
  *     flags:   UPPER
  *
  * "eig": Compute eigenvalues and eigenvectors of general matrices
@@ -149,11 +149,11 @@
  *
  * "svd": Factor A = U*S*V', the singular value decomposition
  *     inputs:  a (m x n)
- *     outputs: u (m x k), s (k x 1, real), vh (k x n)
+ *     outputs: u (m x k), s (min(m,n) x 1, real), vh (k x n)
  *
  * "svdvals": Compute singular values
  *     inputs:  a (m x n)
- *     outputs: s (k x 1, real)
+ *     outputs: s (min(m,n) x 1, real)
  *
  * "tridiag": Solve A*X = B for tridiagonal A
  *     inputs:  dl (n x 1), d (n x 1), du (n x 1), b (n x p)

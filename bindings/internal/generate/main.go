@@ -23,14 +23,14 @@ type file struct {
 }
 
 func files() []file {
-	return []file{
+	return append([]file{
 		{"bindings/c/include/manymat_operations.h", "operations.h.tmpl", table()},
 		{"bindings/c/include/manymat_lapack.h", "lapack.h.tmpl", lapack()},
 		{"bindings/c/lapack.c", "lapack.c.tmpl", lapack()},
 		{"bindings/c/lapack.go", "lapack.go.tmpl", lapack()},
 		{"bindings/python/src/manymat/_table.py", "table.py.tmpl", table()},
 		{"bindings/python/src/manymat/__init__.pyi", "signatures.pyi.tmpl", nil},
-	}
+	}, matlabFiles()...)
 }
 
 //go:embed templates
