@@ -78,7 +78,7 @@ func (k copier) load(c *tile.Crew, p patch) []tile.Scalar {
 			i = c.Common(c.Operand(4, array.I32, false).Down(i).LoadInt(c.Bool(true)))
 		}
 		if k.picksCols {
-			xs[r] = c.Operand(1, k.dtype, k.from.adjacent).From(i, j).Load(p.live)
+			xs[r] = c.Operand(1, k.dtype, k.from.adjacent).Down(i).Gather(j)
 		} else {
 			xs[r] = k.from.read(c, 1, p, i)
 		}

@@ -23,12 +23,12 @@ type (
 	sizes    = [5]int
 )
 
-// threadWork is the least work that pays for a thread.
+// threadWork is the least work that pays for a thread. A lone one takes such parts too, to heed a cancellation.
 const threadWork = 1 << 16
 
 func (m *Machine) run(s *step) {
 	tiles := tile.Tiles{Down: max(s.down, 1), Across: max(s.across, 1)}
-	if m.Threads <= 1 || s.work < 2*threadWork {
+	if m.Target.IsGPU() || s.work < 2*threadWork {
 		m.runTiles(s, tiles)
 		return
 	}

@@ -26,8 +26,7 @@ func (c *Crew) Operand(i int, t array.DType, adjacent bool) Sheet {
 	return s
 }
 
-// From moves i rows down and j columns right. A CPU is slow unless its lanes share both, and they may differ
-// only by what fits 32 bits.
+// From moves i rows down and j columns right. On a CPU, all lanes must have the same i and j.
 func (s Sheet) From(i, j Int) Sheet { return s.advance(i, s.row).advance(j, s.col) }
 
 // Down is From for rows alone.
@@ -74,6 +73,20 @@ func (s Sheet) Load(where Mask) Scalar { return s.c.loadOne(s.dtype, s.place(whe
 
 // Get is Load for all lanes.
 func (s Sheet) Get() Scalar { return s.Load(s.c.Bool(true)) }
+
+// Gather returns the element that lies j columns to the right, where each lane has a j that is not negative.
+func (s Sheet) Gather(j Int) Scalar {
+	c := s.c
+	if c.Target.IsGPU() {
+		return s.Right(j).Get()
+	}
+	x := c.Element(0)
+	for lane := range c.Lanes {
+		own := c.Lane().Equals(c.Int(lane))
+		x = own.Pick(s.Right(c.Common(own.PickInt(j, c.Int(0)))).Get(), x)
+	}
+	return x
+}
 
 // Store writes the element where the mask holds.
 func (s Sheet) Store(x Scalar, where Mask) { s.c.storeOne(s.dtype, s.place(where), x) }
