@@ -10,14 +10,16 @@ import (
 
 // Cholesky overwrites the upper triangle of a with U, where A = Uᴴ·U (LAPACK's potrf), and leaves the rest
 // undefined. A pivot that is not positive flags the matrix. It is quickest if a is row-major.
-func (m *Machine) Cholesky(a View) { m.factorRows(a, 0) }
-
-// factorRows finds some rows of U, from the diagonal on. The first is that of the given step.
-func (m *Machine) factorRows(a View, first int) {
+func (m *Machine) Cholesky(a View) {
 	leaf := leafOrder / 2
 	if m.isFreeGPU() {
-		leaf = leafOrder
+		leaf = min(m.panelWidth(a.Rows), op.MaxOrder)
 	}
+	m.factorRows(a, 0, leaf)
+}
+
+// factorRows finds some rows of U, from the diagonal on. The first is that of the given step.
+func (m *Machine) factorRows(a View, first, leaf int) {
 	if a.Rows <= leaf {
 		corner := a.Square(0, a.Rows)
 		m.factorCorner(corner, first)
@@ -26,9 +28,9 @@ func (m *Machine) factorRows(a View, first int) {
 	}
 	half := firstHalf(a.Rows, leaf)
 	u, rest := a.Block(0, half, half, a.Cols-half), a.Block(half, half, a.Rows-half, a.Cols-half)
-	m.factorRows(a.RowRange(0, half), first)
+	m.factorRows(a.RowRange(0, half), first, leaf)
 	m.MultiplyTriangle(rest, true, -1, u.ColRange(0, rest.Rows).H(), u, 1)
-	m.factorRows(rest, first+half)
+	m.factorRows(rest, first+half, leaf)
 }
 
 // factorCorner is Cholesky for a block that fits the kernel of small matrices.

@@ -11,7 +11,7 @@ type norm struct{ sums, largest View }
 
 // normOf measures a matrix or, if the part is a triangle, the Hermitian matrix that it stands for. It flags nothing.
 func (m *Machine) normOf(a View, part tile.Part) norm {
-	n := norm{m.New(a.DType.Real(), a.Count, 1, a.Cols), m.survey(a, part, false).Largest}
+	n := norm{m.New(a.DType.Real(), a.Count, 1, a.Cols), m.survey(a, part, View{}).largest}
 	m.run(&step{
 		kernel:   columnSummer{a.DType, m.sourceOf(a, part, part.Triangle != tile.Both)},
 		operands: operands{a, a.T(), n.sums, n.largest}, sizes: sizes{a.Rows, a.Cols},

@@ -17,21 +17,20 @@ func (c *Call) asUpper(a View) View {
 }
 
 func chol(m *Machine, c *Call) {
-	a := c.asUpper(c.In[0])
-	extent := m.Survey(a, upperHermitian)
-	u, part := m.working(a, upperHermitian, extent.Scale), upper
+	u, extent := m.surveyed(c.asUpper(c.In[0]), upperHermitian)
+	m.applyScale(u, extent.scale)
+	part := upper
 	if m.Cholesky(u); !c.Options.Has(op.Upper) {
 		u, part = u.H(), lower
 	}
-	m.Copy(c.Out[0], u, Move{Part: part, Scale: extent.InverseRoot, Result: true})
+	m.Copy(c.Out[0], u, Move{Part: part, Scale: extent.inverseRoot, Result: true})
 }
 
 func cholSolve(m *Machine, c *Call) {
-	given := c.asUpper(c.In[0])
-	extent := m.Survey(given, upper)
-	u := m.working(given, upper, extent.FactorScale)
+	u, extent := m.surveyed(c.asUpper(c.In[0]), upper)
+	m.applyScale(u, extent.factorScale)
 	m.checkPivots(u.Diagonal(), status.Singular, 0)
-	m.solveDefinite(c.Out[0], u, c.In[1], extent.ProductScale)
+	m.solveDefinite(c.Out[0], u, c.In[1], extent.productScale)
 }
 
 // solveDefinite finds x from the factor of the matrix times a scale.
@@ -44,9 +43,7 @@ func (m *Machine) solveDefinite(x, u, b, scale View) {
 }
 
 func cholInv(m *Machine, c *Call) {
-	given := c.asUpper(c.In[0])
-	m.CheckInput(given, upper)
-	u := m.working(given, upper, View{})
+	u, _ := m.surveyed(c.asUpper(c.In[0]), upper)
 	m.checkPivots(u.Diagonal(), status.Singular, 0)
 	m.InvertFactored(u)
 	m.Copy(c.Out[0], u, Move{Part: upperHermitian, Mirror: true, Result: true})

@@ -20,7 +20,7 @@ type step struct {
 
 type (
 	operands = [tile.CrewOperands]View
-	sizes    = [5]int
+	sizes    = [6]int
 )
 
 // threadWork is the least work that pays for a thread. A lone one takes such parts too, to heed a cancellation.

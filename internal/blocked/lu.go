@@ -100,7 +100,7 @@ func (m *Machine) invert(a View) (columns View) {
 		m.Copy(factors, corner, Move{})
 		m.checkPivots(factors.Diagonal(), status.Singular, k)
 		m.Fill(rows.ColRange(k, end), 0, 1)
-		m.SolveTriangular(Triangle{View: factors, Unit: true}, rows)
+		m.SolveTriangular(Triangle{View: corner, Unit: true}, rows)
 		m.Fill(corner, 0, -1)
 		m.SolveTriangular(Triangle{View: factors.T()}, panel.RowRange(0, end).T())
 
@@ -118,26 +118,41 @@ type tallPanel struct {
 	a      View
 	pivots Pivots
 	strip  strip
+	// flat is the most columns that are not halved, but taken one strip after another.
+	flat int
 }
 
 // factorPanel is FactorLU for a column-major panel.
 func (m *Machine) factorPanel(a View, pivots Pivots) {
-	tallPanel{m, a, pivots, m.stripFor(a.DType, a.Rows)}.factor(0, a.Cols)
+	p := tallPanel{m, a, pivots, m.stripFor(a), leafOrder}
+	if m.isFreeGPU() { // It minds launches more than passes over the panel.
+		p.flat = a.Cols
+	}
+	p.factor(0, a.Cols)
 }
 
 // factor does the steps from ≤ j < to within those columns. Rows are exchanged in the whole panel.
 func (p tallPanel) factor(from, to int) {
-	switch {
-	case to-from > p.strip.width:
-		half := from + firstHalf(to-from, p.strip.width)
-		l, u := p.a.Block(half, from, p.a.Rows-half, half-from), p.a.Block(from, half, half-from, to-half)
-		p.factor(from, half)
-		p.SolveTriangular(Triangle{View: p.a.Square(from, half), Unit: true}, u)
-		p.Multiply(p.a.Block(half, half, l.Rows, u.Cols), -1, l, u, 1)
-		p.factor(half, to)
-	case p.strip.rows > 0:
-		p.factorInRegisters(from, to)
-	default:
-		p.factorInMemory(from, to)
+	for from < to {
+		end := min(from+p.strip.width, to)
+		switch {
+		case to-from > p.flat:
+			end = from + firstHalf(to-from, p.flat)
+			p.factor(from, end)
+			p.solveRows(from, end, to)
+		case p.strip.rows > 0:
+			p.factorInRegisters(from, end, to)
+		default:
+			p.factorInMemory(from, end)
+			p.solveRows(from, end, to)
+		}
+		below := p.a.RowRange(end, p.a.Rows)
+		p.Multiply(below.ColRange(end, to), -1, below.ColRange(from, end), p.a.Block(from, end, end-from, to-end), 1)
+		from = end
 	}
+}
+
+// solveRows finds the rows from ≤ i < end of U, in the columns after those and before to.
+func (p tallPanel) solveRows(from, end, to int) {
+	p.SolveTriangular(Triangle{View: p.a.Square(from, end), Unit: true}, p.a.Block(from, end, end-from, to-end))
 }

@@ -60,10 +60,9 @@ type Config struct {
 // algorithms need not check for them. It belongs to one goroutine.
 type Machine struct {
 	Config
-	// Worker numbers the threads of Parallel, from 0.
-	Worker int
 
 	halt *halt
+	team *team
 	// outcomes has a status.Word for each matrix.
 	outcomes View
 	// The workspace is a stack. On a GPU, top counts bytes. On a CPU it counts buffers, which outlive the call.
@@ -92,6 +91,9 @@ func NewMachine(ctx context.Context, c Config) *Machine {
 func (m *Machine) Close() (err error) {
 	if cause := m.halt.err.Load(); cause != nil {
 		err = *cause
+	}
+	if m.team != nil {
+		m.team.dismissed.Store(true)
 	}
 	*m = Machine{buffers: m.buffers, scratch: m.scratch}
 	machines.Put(m)
@@ -131,34 +133,6 @@ func (m *Machine) Launch(k Kernel, a *Args) {
 	} else if code := m.Compile(k); code != nil {
 		m.Stop(code.Run(&a.Args, &a.Memory))
 	}
-}
-
-// Parallel calls f for each i below n, in no order. A CPU spreads the calls over its threads, each of which is
-// a machine with one thread and a workspace of its own.
-func (m *Machine) Parallel(n int, f func(m *Machine, i int)) {
-	var next atomic.Int64
-	work := func(m *Machine) {
-		for i := int(next.Add(1)) - 1; i < n && !m.Stopped(); i = int(next.Add(1)) - 1 {
-			f(m, i)
-		}
-	}
-	if m.Threads <= 1 || n <= 1 {
-		work(m)
-		return
-	}
-	thread := func(worker int) {
-		t := machines.Get().(*Machine)
-		t.Config, t.halt, t.outcomes = m.Config, m.halt, m.outcomes
-		t.Threads, t.Worker = 1, worker
-		work(t)
-		_ = t.Close() // m has the same error.
-	}
-	var helpers sync.WaitGroup
-	for worker := 1; worker < min(n, m.Threads); worker++ {
-		helpers.Go(func() { thread(worker) })
-	}
-	thread(0)
-	helpers.Wait()
 }
 
 // alignment is that of the arrays in a workspace.

@@ -120,3 +120,12 @@ func (s source) read(c *tile.Crew, at int, p patch, i tile.Int) tile.Scalar {
 	}
 	return x
 }
+
+// readPatch is read for all the rows.
+func (s source) readPatch(c *tile.Crew, at int, p patch) []tile.Scalar {
+	xs := make([]tile.Scalar, len(p.rows))
+	for r, i := range p.rows {
+		xs[r] = s.read(c, at, p, i)
+	}
+	return xs
+}

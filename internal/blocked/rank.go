@@ -83,7 +83,9 @@ func (m *Machine) truncate(t, c, misfit, rank View, cutoff float64, verdict int3
 	defer m.Release(m.Mark())
 	n := t.Rows
 	u, values, vh := m.New(t.DType, 1, n, n), m.New(t.DType.Real(), 1, n, 1), m.New(t.DType, 1, n, n)
-	solveSpectral(m, &Call{Op: op.SVD, Size: op.Order(n, 0), In: []View{m.working(t, tile.General, View{})}, Out: []View{u, values, vh}})
+	copied := m.New(t.DType, t.Count, t.Rows, t.Cols)
+	m.Copy(copied, t, Move{})
+	solveSpectral(m, &Call{Op: op.SVD, Size: op.Order(n, 0), In: []View{copied}, Out: []View{u, values, vh}})
 	if m.Stopped() {
 		return
 	}

@@ -15,6 +15,8 @@ type strip struct {
 	width int
 	// lanes and rows, which counts those of a lane, are 0 for a strip that stays in memory.
 	lanes, rows int
+	// alone says that the panel has no other columns.
+	alone bool
 }
 
 const (
@@ -24,7 +26,8 @@ const (
 	stripWords = 212
 )
 
-func (m *Machine) stripFor(t array.DType, height int) strip {
+func (m *Machine) stripFor(panel View) strip {
+	t, height := panel.DType, panel.Rows
 	inMemory := strip{dtype: t, width: narrowStrip}
 	if !m.Target.IsGPU() {
 		return inMemory
@@ -38,21 +41,22 @@ func (m *Machine) stripFor(t array.DType, height int) strip {
 			break
 		}
 		if height <= stripLanes/2 {
-			return strip{t, width, stripLanes / 2, 1}
+			return strip{t, width, stripLanes / 2, 1, panel.Cols <= width}
 		}
 		if height <= rows*stripLanes {
-			return strip{t, width, stripLanes, rows}
+			return strip{t, width, stripLanes, rows, panel.Cols <= width}
 		}
 	}
 	return inMemory
 }
 
-func (p tallPanel) factorInRegisters(from, to int) {
+// factorInRegisters does the steps from ≤ j < end, and solveRows.
+func (p tallPanel) factorInRegisters(from, end, to int) {
 	below := p.a.RowRange(from, p.a.Rows).T()
 	p.run(&step{
 		kernel:   p.strip,
-		operands: operands{below.RowRange(from, to), below, p.pivots.RowRange(from, to)},
-		sizes:    sizes{below.Cols, to - from, below.Rows, p.pivots.First + from},
+		operands: operands{below.RowRange(from, end), below, p.pivots.RowRange(from, end)},
+		sizes:    sizes{below.Cols, end - from, below.Rows, p.pivots.First + from, end, to},
 	})
 }
 
@@ -69,7 +73,7 @@ type heldStrip struct {
 }
 
 // Generate writes the kernel. Its operands are the transposes of the strip and of the panel, and the pivots. Its
-// sizes are the height, the widths of both, and the name of the first row.
+// sizes are the height, the widths of both, the name of the first row, and the range of columns in which it finds U.
 func (k strip) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("strip", k.dtype, t, k.lanes, func(c *tile.Crew) {
 		s := k.load(c)
@@ -137,45 +141,51 @@ func (s *heldStrip) choose(j tile.Int, columns int) {
 		chosen := position.Equals(at)
 		s.positions[r].Set(chosen.PickInt(j, position.Equals(j).PickInt(at, position)))
 		c.Where(chosen, func() {
-			xs := make([]tile.Scalar, columns)
-			for i := range xs {
-				xs[i] = row[i].Get()
-			}
-			s.pivotRow.SetRun(c.Int(0), xs)
+			s.pivotRow.SetRun(c.Int(0), valuesOf(row[:columns]))
 			s.sources.SetInt(j, s.home(r), c.Bool(true))
 		})
 	}
 	c.Sync()
 }
 
-// exchange moves the rows to their positions, in all columns of the panel. Every row that moves leaves one of the
-// first places, or comes to one.
+// exchange moves the rows to their positions, in all columns of the panel, and solves for the first ones on the
+// way. Every row that moves comes to one of the first places, or leaves one.
 func (s *heldStrip) exchange() {
-	const together = 8
-	c, places := s.c, 1<<bits.Len(uint(s.width-1))
-	s.destinations.SetInt(c.Lane(), s.positions[0].Get(), c.Lane().Less(c.Size(1)))
+	together := min(64/s.dtype.Size(), 8)
+	c, places, width := s.c, 1<<bits.Len(uint(s.width-1)), s.c.Size(1)
+	s.destinations.SetInt(c.Lane(), s.positions[0].Get(), c.Lane().Less(width))
 	c.Sync()
 	column, place := c.Lane().DivMod(places)
-	used := place.Less(c.Size(1))
-	place = place.Min(c.Size(1).Plus(-1))
-	from, to := [...]tile.Int{s.sources.GetInt(place), place}, [...]tile.Int{place, s.destinations.GetInt(place)}
+	used := place.Less(width)
+	source, destination := s.sources.GetInt(place.Min(width.Plus(-1))), s.destinations.GetInt(place.Min(width.Plus(-1)))
+	multipliers := make([]tile.Scalar, s.width)
+	for j := range multipliers {
+		multipliers[j] = c.Operand(0, s.dtype, true).From(c.Int(j), source).Load(used.And(c.Int(j).Less(place)))
+	}
 	stride := s.lanes / places
 	c.For(c.Int(0), c.Size(2), together*stride, func(first tile.Int) {
-		var moving [together][2]tile.Scalar
-		each := func(f func(x *tile.Scalar, column tile.Sheet, way int, live tile.Mask)) {
-			for i := range moving {
+		each := func(f func(i int, j tile.Int, column tile.Sheet, live tile.Mask)) {
+			for i := range together {
 				j := first.Plus(i * stride).Add(column)
-				for way := range moving[i] {
-					f(&moving[i][way], c.Operand(1, s.dtype, true).Down(j), way, used.And(j.Less(c.Size(2))))
-				}
+				f(i, j, c.Operand(1, s.dtype, true).Down(j), used.And(j.Less(c.Size(2))))
 			}
 		}
-		each(func(x *tile.Scalar, column tile.Sheet, way int, live tile.Mask) {
-			*x = column.Right(from[way]).Load(live)
+		rising, falling := make([]tile.Variable, together), make([]tile.Scalar, together)
+		each(func(i int, _ tile.Int, column tile.Sheet, live tile.Mask) {
+			rising[i], falling[i] = c.NewVariable(column.Right(source).Load(live)), column.Right(place).Load(live)
+		})
+		solving := c.Size(4).Max(first).Less(c.Size(5).Min(first.Plus(together * stride)))
+		c.If(solving.And(c.Bool(!s.alone)), func() {
+			solved := valuesOf(rising)
+			substituteAcross(c, solved, multipliers, places, func(x tile.Scalar) tile.Scalar { return x })
+			each(func(i int, j tile.Int, _ tile.Sheet, _ tile.Mask) {
+				rising[i].Set(j.Less(c.Size(4)).Not().And(j.Less(c.Size(5))).Pick(solved[i], rising[i].Get()))
+			})
 		})
 		c.Sync()
-		each(func(x *tile.Scalar, column tile.Sheet, way int, live tile.Mask) {
-			column.Right(to[way]).Store(*x, live)
+		each(func(i int, _ tile.Int, column tile.Sheet, live tile.Mask) {
+			column.Right(place).Store(rising[i].Get(), live)
+			column.Right(destination).Store(falling[i], live.And(destination.Less(width).Not()))
 		})
 	})
 }

@@ -7,35 +7,66 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
-// Extent holds a few reals for each matrix, about the size of its elements.
-type Extent struct {
-	// Largest is the largest real or imaginary part, in magnitude.
-	Largest View
-	// Scale moves a matrix that lies near an end of the floating-point range away from it, as algo.Rescale does.
-	Scale, InverseRoot View
-	// FactorScale is Scale for a Cholesky factor, and ProductScale its square.
-	FactorScale, ProductScale View
+// An extent holds a few reals for each matrix, about the size of its elements.
+type extent struct {
+	// largest is the largest real or imaginary part, in magnitude.
+	largest View
+	// scale moves a matrix that lies near an end of the floating-point range away from it, as algo.Rescale does.
+	scale, inverseRoot View
+	// factorScale is scale for a Cholesky factor, and productScale its square.
+	factorScale, productScale View
 }
 
-// Survey does CheckInput and measures a part of v. The result lies in the workspace.
-func (m *Machine) Survey(v View, part tile.Part) Extent { return m.survey(v, part, true) }
-
-func (m *Machine) survey(v View, part tile.Part, checks bool) Extent {
-	if v.runsDown() {
-		v, part = v.T(), flipped(part)
+// survey measures a part of v. If there is a duplicate, which is row-major, it also does CheckInput and copies the
+// part there. The result lies in the workspace.
+func (m *Machine) survey(v View, part tile.Part, duplicate View) extent {
+	if duplicate.isAbsent() {
+		if v.Conj = false; v.runsDown() {
+			v, part = v.T(), flipped(part)
+		}
 	}
-	v.Conj = false
 	realType := v.DType.Real()
 	found := m.New(realType, v.Count, 5, 1)
 	defer m.Release(m.Mark())
-	s := m.pass(&step{kernel: surveyor{v.DType, m.sourceOf(v, part, false), checks}, operands: operands{v}})
+	s := m.pass(&step{kernel: surveyor{v.DType, m.sourceOf(v, part, false), !duplicate.isAbsent()}, operands: operands{0: v, 2: duplicate}})
 	s.across = ceilDiv(s.across, surveySpan(m.Target))
 	tiles := m.New(realType, v.Count, 2, s.down*s.across)
 	s.operands[1], s.sizes[2] = tiles, s.across
 	m.run(s)
 	m.run(&step{kernel: summarizer{realType}, operands: operands{tiles, found}, sizes: sizes{tiles.Cols}})
 	at := func(i int) View { return found.RowRange(i, i+1) }
-	return Extent{at(0), at(1), at(2), at(3), at(4)}
+	return extent{at(0), at(1), at(2), at(3), at(4)}
+}
+
+// surveyed returns a row-major copy of a part of a, outside which it is undefined, and its extent. It does CheckInput.
+func (m *Machine) surveyed(a View, part tile.Part) (View, extent) {
+	w := m.New(a.DType, a.Count, a.Rows, a.Cols)
+	return w, m.survey(a, part, w)
+}
+
+// applyScale multiplies a row-major matrix by a scale. It is quick only if that is 1, as it nearly always is.
+func (m *Machine) applyScale(a, scale View) {
+	m.run(&step{kernel: scaleApplier{a.DType}, operands: operands{a, scale}, sizes: sizes{a.Rows, a.Cols}, down: ceilDiv(a.Rows, scaledRows)})
+}
+
+const scaledRows = 128
+
+type scaleApplier struct{ dtype array.DType }
+
+func (k scaleApplier) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("scale", k.dtype, t, 256, func(c *tile.Crew) {
+		scale := c.Operand(1, k.dtype.Real(), false).Get()
+		c.If(scale.Differs(c.Real(1)), func() {
+			c.EachTile(func(down, _ tile.Int) {
+				c.For(down.Times(scaledRows), down.Plus(1).Times(scaledRows).Min(c.Size(0)), 1, func(i tile.Int) {
+					sweep(c, c.Int(0), c.Size(1), func(first tile.Int, live tile.Mask) {
+						at := c.Operand(0, k.dtype, true).From(i, first).Along()
+						at.Store(at.Load(live).Mul(scale), live)
+					})
+				})
+			})
+		})
+	})
 }
 
 // surveySpan is the number of patches, side by side, that a crew surveys together.
@@ -69,7 +100,7 @@ func (e extremes) ofAllLanes() (largest, smallest tile.Scalar) {
 type surveyor struct {
 	dtype  array.DType
 	from   source
-	checks bool
+	copies bool
 }
 
 func (k surveyor) Generate(t tile.Target) (*ir.Program, error) {
@@ -78,10 +109,10 @@ func (k surveyor) Generate(t tile.Target) (*ir.Program, error) {
 			e, width := newExtremes(c), surveySpan(t)*c.Lanes
 			c.For(across.Times(width), across.Plus(1).Times(width).Min(c.Size(1)), c.Lanes, func(left tile.Int) {
 				visitPatch(c, down.Times(passHeight(t)), left, k.from.part.Triangle, func(p patch) {
-					for _, i := range p.rows {
-						x := k.from.read(c, 0, p, i)
-						if k.checks {
+					for r, x := range k.from.readPatch(c, 0, p) {
+						if k.copies {
 							c.CheckInputNumber(x)
+							c.Operand(2, k.dtype, true).From(p.rows[r], p.left).Along().Store(x, p.live)
 						}
 						e.note(x.AbsMax(), x.AbsMax())
 					}
@@ -95,7 +126,7 @@ func (k surveyor) Generate(t tile.Target) (*ir.Program, error) {
 	})
 }
 
-// summarizer turns the extremes of tiles into an Extent.
+// summarizer turns the extremes of tiles into an extent.
 type summarizer struct{ dtype array.DType }
 
 func (k summarizer) Generate(t tile.Target) (*ir.Program, error) {

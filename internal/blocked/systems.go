@@ -11,17 +11,11 @@ import (
 
 // The operations on general matrices. Each works on a row-major copy, so any layout costs about the same.
 
-// working returns a copy of a part of a, times a scale if there is one. Outside the part it is undefined.
-func (m *Machine) working(a View, part tile.Part, scale View) View {
-	w := m.New(a.DType, a.Count, a.Rows, a.Cols)
-	m.Copy(w, a, Move{Part: part, Only: true, Scale: scale})
-	return w
-}
-
 // scaled flags a matrix that is not finite, and returns a copy that is away from the ends of the range.
 func (m *Machine) scaled(a View, part tile.Part) (w, scale View) {
-	scale = m.Survey(a, part).Scale
-	return m.working(a, part, scale), scale
+	w, extent := m.surveyed(a, part)
+	m.applyScale(w, extent.scale)
+	return w, extent.scale
 }
 
 // conditioned calls invert, which overwrites a with its inverse, and stores rcond if the call asks for that.
@@ -66,10 +60,9 @@ func (m *Machine) solveLU(x, l, u View, pivots Pivots, b, scale View) {
 	m.finish(x)
 }
 
-// lu does not rescale: its U would have to go back to the end of the range anyway.
+// lu does not applyScale: its U would have to go back to the end of the range anyway.
 func lu(m *Machine, c *Call) {
-	m.CheckInput(c.In[0], tile.General)
-	a := m.working(c.In[0], tile.General, View{})
+	a, _ := m.surveyed(c.In[0], tile.General)
 	m.FactorLU(a, Pivots{c.Out[1], c.Options.FirstPivot()})
 	m.checkPivots(a.Diagonal(), status.Singular, 0)
 	m.Copy(c.Out[0], a, Move{Result: true})

@@ -17,8 +17,16 @@ func (t Triangle) square(from, to int) Triangle {
 	return t
 }
 
+// asLower returns the same system with a lower triangle, which an upper one is if it is read backwards.
+func (t Triangle) asLower(b View) (l, sides View) {
+	if t.Upper {
+		return t.upsideDown().T().upsideDown().T(), b.upsideDown()
+	}
+	return t.View, b
+}
+
 const (
-	// leafOrder is the largest triangle that one kernel solves with.
+	// leafOrder is the largest triangle that a lane solves with alone.
 	leafOrder = 32
 	// slabCols is how many right-hand sides a CPU's thread takes through a small triangle, of up to slabOrder.
 	slabCols, slabOrder = 128, 256
@@ -27,7 +35,10 @@ const (
 // SolveTriangular overwrites b with T⁻¹·B, by substitution (LAPACK's trsm). A zero on the diagonal gives
 // arbitrary numbers.
 func (m *Machine) SolveTriangular(t Triangle, b View) {
-	n := t.Rows
+	n, leaf := t.Rows, leafOrder
+	if m.isFreeGPU() {
+		leaf = descentFor(t, b).order
+	}
 	switch {
 	case b.IsEmpty():
 		return
@@ -41,8 +52,11 @@ func (m *Machine) SolveTriangular(t Triangle, b View) {
 	case n <= leafOrder:
 		m.substitute(t, b)
 		return
+	case n <= leaf:
+		m.descend(t, b)
+		return
 	}
-	half := firstHalf(n, leafOrder)
+	half := firstHalf(n, leaf)
 	top, bottom := b.RowRange(0, half), b.RowRange(half, n)
 	if t.Upper {
 		m.SolveTriangular(t.square(half, n), bottom)
@@ -61,10 +75,7 @@ func firstHalf(n, unit int) int { return ceilDiv(ceilDiv(n, unit), 2) * unit }
 const substituteLanes = 128
 
 func (m *Machine) substitute(t Triangle, b View) {
-	l := t.View
-	if t.Upper { // Read backwards, it is a lower one.
-		l, b = l.upsideDown().T().upsideDown().T(), b.upsideDown()
-	}
+	l, b := t.asLower(b)
 	order := 8
 	for order < l.Rows {
 		order *= 2

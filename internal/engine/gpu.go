@@ -32,8 +32,7 @@ type gpu struct {
 
 	counter atomic.Uint64 // the address of emptyLog, or 0
 
-	// rehearsed has a key for each largeKind whose kernels were compiled.
-	rehearsed sync.Map
+	rehearsals rehearsals
 
 	mu      sync.Mutex
 	copiers map[int]*kernel  // by element size

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/manymat/manymat/internal/array"
@@ -46,9 +47,6 @@ func (q *sequence) runLarge(t task) error {
 	outcomes := m.Run(t.blockedCall(0, t.count))
 	if err := m.Close(); err != nil {
 		return err
-	}
-	if q.rehearsing {
-		d.gpu.rehearsed.Store(t.largeKind(), nil)
 	}
 	return g.report(outcomes, &t.views[statusSlot])
 }
@@ -139,9 +137,11 @@ func (g *largeOnGPU) Reserve(offset, bytes int) uint64 {
 
 func (g *largeOnGPU) Enqueue(step blocked.Kernel, args *blocked.Args) error {
 	k, err := g.stepKernel(g.job.device, step)
-	if err != nil || g.rehearsing {
-		g.note(k)
+	if g.note(k); err != nil || g.rehearsing {
 		return err
+	}
+	if g.peak > g.onGPU.size {
+		return errors.New("internal error: the workspace is larger than in the rehearsal")
 	}
 	l := g.lane
 	if err := l.enqueue(k, &args.Args); err != nil || g.ctx.Done() == nil {
@@ -174,8 +174,7 @@ func (g *largeOnGPU) report(outcomes blocked.View, statuses *Array) error {
 		args.Buffers[statusSlot].Addr = statuses.addr()
 	}
 	k, err := g.stepKernel(g.job.device, reporter{how})
-	if err != nil || g.rehearsing {
-		g.note(k)
+	if g.note(k); err != nil || g.rehearsing {
 		return err
 	}
 	return g.lane.launch(k, &args, outcomes.Count, g.tag)

@@ -86,7 +86,7 @@ func (p *placer) chooseLarge(j *job, runs float64) *Device {
 		return p.cpu
 	}
 	start := largeCompiles
-	if _, compiled := d.gpu.rehearsed.Load(kind); compiled {
+	if d.gpu.rehearsals.hasCompiled(kind) {
 		start = 0
 	}
 	if pays(&d.gpu.Properties, start) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
@@ -24,7 +23,7 @@ type sequence struct {
 	lane *lane // of a GPU, after the rehearsal
 
 	rehearsing bool
-	kernels    []*kernel // of the rehearsal
+	kernels    []*kernel // that it uses
 	// The piece starts with matrix first of the job, which has the given tag in a GPU's log.
 	first int
 	tag   int64
@@ -89,7 +88,7 @@ func (q *sequence) launch(part *job, spec op.Spec) error {
 	return q.lane.launch(k, &part.args, part.count, q.tag)
 }
 
-// note keeps a kernel of the rehearsal.
+// note keeps a kernel alive until the sequence ends.
 func (q *sequence) note(k *kernel) {
 	if k != nil && !slices.Contains(q.kernels, k) {
 		q.kernels = append(q.kernels, k)
@@ -241,11 +240,10 @@ func (j *job) runSequence(ctx context.Context) error {
 
 // runOnGPU waits for the work also after a cancellation. On failure, untouched says that no output was written.
 func (q *sequence) runOnGPU() (untouched bool, err error) {
-	size, err := q.rehearse()
+	size, err := q.plan()
 	if err != nil {
 		return true, err
 	}
-	defer runtime.KeepAlive(q.kernels)
 	untouched = true
 	err = q.job.device.gpu.onLane(func(l *lane) error {
 		if err := errors.Join(l.reserveLog(size), q.occupy(l)); err != nil {
@@ -265,7 +263,7 @@ func (q *sequence) runOnGPU() (untouched bool, err error) {
 func (s *Stream) enqueueSequence(ctx context.Context, j *job) error {
 	q := j.beginSequence(ctx)
 	defer q.end()
-	size, err := q.rehearse()
+	size, err := q.plan()
 	if err != nil {
 		return err
 	}
@@ -278,9 +276,11 @@ func (s *Stream) enqueueSequence(ctx context.Context, j *job) error {
 	if err := q.occupy(s.lane); err != nil {
 		return err
 	}
-	for _, k := range q.kernels {
-		s.kernels[k] = true
-	}
+	defer func() {
+		for _, k := range q.kernels {
+			s.kernels[k] = true
+		}
+	}()
 	s.holdAll(j)
 	tag := s.matrices
 	s.record(j.op, j.count)

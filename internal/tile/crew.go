@@ -118,6 +118,14 @@ func (c *Crew) For(from, to Int, step int, body func(i Int)) {
 // If runs body in all lanes if cond holds in any.
 func (c *Crew) If(cond Mask, body func()) { c.b.If(ir.Block, cond.v, body) }
 
+// IfInSubgroup is If for each subgroup of a GPU on its own. It cannot hold a Sync.
+func (c *Crew) IfInSubgroup(cond Mask, body func()) { c.b.If(ir.Subgroup, cond.v, body) }
+
+// OfMember returns the x of one lane in this lane's group, whose size is a power of two within a GPU's subgroup.
+func (c *Crew) OfMember(x Scalar, member, group int) Scalar {
+	return x.each(func(v ir.Value) ir.Value { return c.b.DoImm(ir.Shuffle, group, v, c.Int(member).v) })
+}
+
 // Where runs body in the lanes where cond holds, and on a CPU perhaps in the others. It cannot hold a Sync.
 func (c *Crew) Where(cond Mask, body func()) { c.b.If(ir.PerLane, cond.v, body) }
 
