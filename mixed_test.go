@@ -133,15 +133,16 @@ func BenchmarkMixedOrders(b *testing.B) {
 		if err != nil {
 			continue
 		}
+		repeated := func(n, count int) *Batch[float64] {
+			return must(must(FromStrided(mixedBatch([]int{n}, 0).Data(), count, n, n, Strides{Row: n, Col: 1})).To(d))
+		}
 		var list []int
 		var sorted [][2]*Batch[float64]
 		for n := 2; n <= 32; n++ {
-			a := mixedBatch(slices.Repeat([]int{n}, each), 0)
-			list, sorted = append(list, slices.Repeat([]int{n}, each)...), append(sorted, [2]*Batch[float64]{must(a.To(d)), must(a.To(d))})
+			list, sorted = append(list, slices.Repeat([]int{n}, each)...), append(sorted, [2]*Batch[float64]{repeated(n, each), repeated(n, each)})
 		}
 		rand.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
-		a, orders := must(mixedBatch(list, 0).To(d)), must(NewOrders(list))
-		x := must(a.To(d))
+		a, x, orders := repeated(32, len(list)), repeated(32, len(list)), must(NewOrders(list))
 		for how, call := range map[string]func(){
 			"mixed": func() { must(Inv(ctx, a, Into(x), On(d), Mixed(orders))) },
 			"presorted": func() {
