@@ -3,6 +3,7 @@ package kernel_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/manymat/manymat"
@@ -22,6 +23,21 @@ type dense struct {
 	op      *op.Operation
 	options op.Options
 	call    func(x values) values
+}
+
+// coefficients has the numbers of all the options here.
+var coefficients = op.Coefficients{Alpha: -1.5, DDoF: 2, Loading: 0.25, Ridge: 0.5, Cutoff: 0.3}
+
+var (
+	upper  = kernel.With(manymat.Upper())
+	fit    = kernel.With(manymat.Ridge(0.5), manymat.Cutoff(0.3))
+	inRows = kernel.With(manymat.ConjugateTranspose(), manymat.Uncentered(), manymat.DDoF(2), manymat.Loading(0.25))
+)
+
+const ofSamples = op.Transpose | op.Conjugate | op.Uncentered | op.DDoF | op.Loading
+
+func triSolve(options ...manymat.Option) func(values) values {
+	return func(x values) values { return list(kernel.With(options...).TriSolve(x[0], x[1])) }
 }
 
 var denseOperations = []dense{
@@ -56,6 +72,31 @@ var denseOperations = []dense{
 	{op.Schur, 0, func(x values) values { return list(kernel.Schur(x[0])) }},
 	{op.SVD, 0, func(x values) values { return list(kernel.SVD(x[0])) }},
 	{op.SVDVals, 0, func(x values) values { return list(kernel.SVDVals(x[0])) }},
+
+	{op.Chol, op.Upper, func(x values) values { return list(upper.Chol(x[0])) }},
+	{op.CholSolve, op.Upper, func(x values) values { return list(upper.CholSolve(x[0], x[1])) }},
+	{op.CholInv, op.Upper, func(x values) values { return list(upper.CholInv(x[0])) }},
+	{op.SPDSolve, op.Upper, func(x values) values { return list(upper.SPDSolve(x[0], x[1])) }},
+	{op.SPDInv, op.RCond, func(x values) values { return list(kernel.SPDInv(x[0]), kernel.SPDRCond(x[0])) }},
+	{op.SPDInv, op.Upper | op.RCond, func(x values) values { return list(upper.SPDInv(x[0]), upper.SPDRCond(x[0])) }},
+	{op.TriSolve, op.Right | op.UnitDiagonal, triSolve(manymat.Right(), manymat.UnitDiagonal())},
+	{op.TriSolve, op.Upper | op.Transpose, triSolve(manymat.Upper(), manymat.Transpose())},
+	{op.TriSolve, op.Right | op.Transpose | op.Conjugate, triSolve(manymat.Right(), manymat.ConjugateTranspose())},
+	{op.MatMul, op.Transpose | op.TransposeB | op.ConjugateB | op.Alpha, func(x values) values {
+		return list(kernel.With(manymat.Transpose(), manymat.ConjugateTransposeB(), manymat.Alpha(-1.5)).MatMul(x[0], x[1]))
+	}},
+	{op.Cov, ofSamples, func(x values) values { return list(inRows.Cov(x[0])) }},
+	{op.CovInv, op.RCond, func(x values) values { return list(kernel.CovInv(x[0]), kernel.CovRCond(x[0])) }},
+	{op.CovInv, ofSamples | op.RCond, func(x values) values { return list(inRows.CovInv(x[0]), inRows.CovRCond(x[0])) }},
+	{op.QR, op.Complete, func(x values) values { return list(kernel.With(manymat.Complete()).QR(x[0])) }},
+	{op.LstSq, op.Ridge | op.Cutoff, func(x values) values { return list(fit.LstSq(x[0], x[1])) }},
+	{op.WLstSq, 0, func(x values) values { return list(kernel.WeightedLstSq(x[0], x[1], x[2])) }},
+	{op.WLstSq, op.Ridge | op.Cutoff, func(x values) values { return list(fit.WeightedLstSq(x[0], x[1], x[2])) }},
+	{op.PInv, op.Cutoff, func(x values) values { return list(kernel.With(manymat.Cutoff(0.3)).PInv(x[0])) }},
+	{op.Eigh, op.Upper, func(x values) values { return list(upper.Eigh(x[0])) }},
+	{op.EigValsH, op.Upper, func(x values) values { return list(upper.EigValsH(x[0])) }},
+	{op.GenEigh, op.Upper, func(x values) values { return list(upper.GenEigh(x[0], x[1])) }},
+	{op.GenEigValsH, op.Upper, func(x values) values { return list(upper.GenEigValsH(x[0], x[1])) }},
 }
 
 // setting is what surrounds an operation in a kernel.
@@ -162,6 +203,11 @@ func (c denseCase) check(t *testing.T, d device) {
 	g, inputs := verify.NewGenerator(c.dtype, 1, 2), make([][]verify.Matrix, len(c.op.Inputs))
 	for item := range count {
 		matrices := g.Inputs(c.op, c.options, c.size)
+		for i, in := range c.op.Inputs { // The triangle that is not to be read differs.
+			if c.options.Has(op.Upper) && in.Form == op.Square {
+				matrices[i] = matrices[i].Map(func(i, j int, z complex128) complex128 { return z + complex(float64(max(i-j, 0)), 0) })
+			}
+		}
 		if factor, special := map[int]complex128{tiny: complex(epsilon(c.dtype)*epsilon(c.dtype), 0), zero: 0, notFinite: nan}[item]; special {
 			matrices[0] = matrices[0].Map(func(_, _ int, z complex128) complex128 { return z * factor })
 		}
@@ -172,7 +218,7 @@ func (c denseCase) check(t *testing.T, d device) {
 			inputs[i] = append(inputs[i], m)
 		}
 	}
-	reference, args := engine.Call{Op: c.op, Options: c.options | op.Reproducible, Device: (*engine.Device)(devices[0].Device)}, kernel.Args{}
+	reference, args := engine.Call{Op: c.op, Options: c.options | op.Reproducible, Coefficients: coefficients, Device: (*engine.Device)(devices[0].Device)}, kernel.Args{}
 	var outputs []batch
 	for i := range c.op.Operands(c.options) {
 		form := c.op.Operand(i).Form
@@ -221,7 +267,7 @@ func TestDenseOperationsMatchTheLibrary(t *testing.T) {
 		for _, group := range []struct {
 			orders []int
 			stride int
-		}{{[]int{1, 2, 3, 5}, 29}, {[]int{8, 17}, 23}, {[]int{40}, 89}, {[]int{100}, 421}} {
+		}{{[]int{1, 2, 3, 5}, 43}, {[]int{8, 17}, 37}, {[]int{40}, 149}, {[]int{100}, 719}} {
 			if testing.Short() {
 				group.stride = 4*group.stride + 1
 			}
@@ -237,4 +283,37 @@ func TestDenseOperationsMatchTheLibrary(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestOptionsMatchTheLibrary(t *testing.T) {
+	for i, c := range denseCases(3) {
+		if c.options != 0 && c.dtype == array.C128 && c.setting == alone && (!testing.Short() || i%5 == 0) {
+			t.Run(c.String(), func(t *testing.T) { c.check(t, devices[0]) })
+		}
+	}
+}
+
+func TestWrongOptions(t *testing.T) {
+	for want, c := range map[string]struct {
+		kind error
+		use  func(a kernel.Value) kernel.Value
+	}{
+		"chol: the option right":          {manymat.ErrOption, kernel.With(manymat.Right()).Chol},
+		"cannot hold a batch or a device": {manymat.ErrOption, kernel.With(manymat.On(devices[0].Device)).Cov},
+		"the cutoff is -1":                {manymat.ErrOption, kernel.With(manymat.Cutoff(-1)).PInv},
+		"the loading is -1":               {manymat.ErrOption, kernel.With(manymat.Loading(-1)).Cov},
+		"a ddof of 3 needs at least 4":    {manymat.ErrShape, kernel.With(manymat.DDoF(3)).Cov},
+		"b is 3×1, but must be 3×3": {manymat.ErrShape, func(a kernel.Value) kernel.Value {
+			return kernel.With(manymat.Right()).TriSolve(a, a.Diagonal())
+		}},
+		"weights must be real": {manymat.ErrType, func(a kernel.Value) kernel.Value {
+			x, _, _ := kernel.WeightedLstSq(a, a, kernel.Complex(a, a).Diagonal())
+			return x
+		}},
+	} {
+		_, err := kernel.New[float64](func(k *kernel.Builder) { k.Store("x", c.use(k.Identity(3))) })
+		if !errors.Is(err, c.kind) || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error is %v, not one with %q", err, want)
+		}
+	}
 }

@@ -16,11 +16,8 @@ func (j *job) takeInputs(c *Call) error {
 	if o == nil {
 		return errors.New("the call has no operation")
 	}
-	if extra := c.Options &^ (o.Accepts | op.Universal); extra != 0 {
-		if bit := bits.TrailingZeros(uint(extra)); bit < len(op.OptionNames) {
-			return errorf(ErrOption, "the option %s does not apply to this operation", op.OptionNames[bit])
-		}
-		return errorf(ErrOption, "unknown options %#x", uint(extra))
+	if err := CheckOptions(o, c.Options); err != nil {
+		return err
 	}
 	j.op, j.options, j.plan, j.stream = o, c.Options, c.Plan, c.Stream
 	j.infoOrder = c.InfoOrder
@@ -216,6 +213,17 @@ func findBadPivot(pivots *Array, first, base int) error {
 				return fmt.Errorf("pivot %d of matrix %d is %d, which is out of range: rows count from %d to %d", base+i, first+k, p, base, base+l.Rows-1)
 			}
 		}
+	}
+	return nil
+}
+
+// CheckOptions returns an error unless the operation takes all the options.
+func CheckOptions(o *op.Operation, opts op.Options) error {
+	if extra := opts &^ (o.Accepts | op.Universal); extra != 0 {
+		if bit := bits.TrailingZeros(uint(extra)); bit < len(op.OptionNames) {
+			return errorf(ErrOption, "the option %s does not apply to this operation", op.OptionNames[bit])
+		}
+		return errorf(ErrOption, "unknown options %#x", uint(extra))
 	}
 	return nil
 }

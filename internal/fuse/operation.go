@@ -2,6 +2,7 @@ package fuse
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
@@ -16,17 +17,19 @@ type call struct {
 	dtype   array.DType
 	size    op.Size
 	options op.Options
-	results []*Node
-	number  int // of the part
+	// coefficients go with the options.
+	coefficients op.Coefficients
+	results      []*Node
+	number       int // of the part
 	// substitute, unless nil, replaces the operation's own kernel: see sides.go.
 	substitute func(e *emitter, operands []tile.Operand)
 }
 
 func (c *call) part(reproducible bool) op.Part {
 	if reproducible {
-		return c.op.NewPart(c.dtype, c.size, c.options|op.Reproducible)
+		return c.op.NewPart(c.dtype, c.size, c.options|op.Reproducible, c.coefficients)
 	}
-	return c.op.NewPart(c.dtype, c.size, c.options)
+	return c.op.NewPart(c.dtype, c.size, c.options, c.coefficients)
 }
 
 // needsArray reports whether operand i cannot be a batch.
@@ -34,35 +37,74 @@ func (c *call) needsArray(i int) bool {
 	return c.substitute == nil && (c.part(false).IsWide(i) || c.op.Operand(i).Form.DType(c.dtype) == array.I32)
 }
 
+// Options is what a user has asked of an operation, or why that cannot be.
+type Options struct {
+	Flags        op.Options
+	Coefficients op.Coefficients
+	Err          error
+}
+
 // Operate returns the outputs of an operation. If one input is complex, all are taken as complex. Integers,
-// such as pivots, are whole reals. It takes the options that an op.Part does.
+// such as pivots, are whole reals.
 func Operate(o *op.Operation, opts op.Options, inputs ...*Node) []*Node {
+	return OperateWith(o, Options{Flags: opts}, inputs...)
+}
+
+// OperateWith is Operate for options with coefficients.
+func OperateWith(o *op.Operation, opts Options, inputs ...*Node) []*Node {
 	g := graphOf(inputs...)
-	c := &call{op: o, dtype: g.real, options: opts, size: op.Size{M: inputs[0].Rows, N: inputs[0].Cols}}
+	if err := cmp.Or(opts.Err, engine.CheckOptions(o, opts.Flags)); err != nil {
+		failOption("%s: %v", o.PublicName(), err)
+	}
+	c := &call{op: o, dtype: g.real, coefficients: opts.Coefficients}
 	for i, x := range inputs {
-		switch form := o.Inputs[i].Form; {
-		case x.Complex && form == op.Pivots:
-			failType("%s: pivots must be real", o.PublicName())
-		case form == op.Sides || form == op.RightFactor || form == op.Product:
-			c.size.Sides = x.Cols
-		}
-		if x.Complex {
+		if in := o.Inputs[i]; x.Complex && !in.Form.DType(x.dtype()).IsComplex() {
+			failType("%s: %s must be real", o.PublicName(), in.Name)
+		} else if x.Complex {
 			c.dtype = x.dtype()
 		}
 	}
+	// The kernel sees views, in place of the options that transpose.
+	var transposed func(i int) bool
+	c.options, transposed = o.Untransposed(c.dtype, opts.Flags)
+	views := slices.Clone(inputs)
+	for i, x := range views {
+		if transposed(i) {
+			views[i] = Transpose(x)
+		}
+		if form := o.Inputs[i].Form; form == op.Sides || form == op.RightFactor || form == op.Product {
+			c.size.Sides = views[i].Cols
+		}
+	}
+	c.size.M, c.size.N = views[0].Rows, views[0].Cols
 	c.checkSize()
-	inputs = slices.Clone(inputs)
+	c.checkFit()
 	for i, x := range inputs {
 		form := o.Inputs[i].Form
-		if rows, cols := form.Dims(c.size, opts); x.Rows != rows || x.Cols != cols {
+		if rows, cols := form.Dims(c.size, opts.Flags); x.Rows != rows || x.Cols != cols {
 			failShape("%s: %s is %s, but must be %d×%d since %s is %s",
 				o.PublicName(), o.Inputs[i].Name, x.shape(), rows, cols, o.Inputs[0].Name, inputs[0].shape())
 		}
 		if form.DType(c.dtype).IsComplex() {
-			inputs[i] = toComplex(x)
+			views[i] = toComplex(views[i])
 		}
 	}
-	return g.addCall(c, inputs)
+	outputs := slices.Clone(g.addCall(c, views))
+	for i, x := range outputs {
+		if transposed(len(inputs) + i) {
+			outputs[i] = Transpose(x)
+		}
+	}
+	return outputs
+}
+
+func (c *call) checkFit() {
+	if err := c.coefficients.ForFit(c.dtype, c.size, c.options).CheckFit(c.dtype); err != nil {
+		failOption("%s: %v", c.op.PublicName(), err)
+	}
+	if c.coefficients.Ridge == 0 {
+		c.options &^= op.Ridge
+	}
 }
 
 func (c *call) checkSize() {
@@ -74,8 +116,8 @@ func (c *call) checkSize() {
 		if err := cmp.Or(engine.CheckSize(c.op, c.options, c.size.M, c.size.N), tooLarge); err != nil {
 			failShape("%s: %s %v", c.op.PublicName(), c.op.Inputs[0].Name, err)
 		}
-	} else if err := cmp.Or(tooLarge, engine.CheckProduct(c.op, c.dtype, c.options, op.Coefficients{}, c.size)); err != nil {
-		failShape("%s: %v", c.op.PublicName(), err)
+	} else if err := cmp.Or(tooLarge, engine.CheckProduct(c.op, c.dtype, c.options, c.coefficients, c.size)); err != nil {
+		fail(errors.Unwrap(err), "%s: %v", c.op.PublicName(), err)
 	}
 }
 

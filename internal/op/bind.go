@@ -23,7 +23,7 @@ func (o *Operation) Bind(t array.DType, opts Options, report tile.Report, layout
 	spec := Spec{Op: o, DType: t, Size: Size{M: layouts[0].Rows, N: layouts[0].Cols}, Options: opts, Report: report}
 	for i, l := range layouts {
 		form := o.Operand(i).Form
-		if form == Square && transposeSquare && (i < len(o.Inputs) || !o.Hermitian) || form == Sides && transposeSides {
+		if o.transposes(i, transposeSquare, transposeSides) {
 			l = l.Transposed()
 		}
 		if form == Sides {
@@ -65,4 +65,10 @@ func (o *Operation) canonical(t array.DType, opts Options) (rest Options, transp
 		opts &^= Conjugate
 	}
 	return opts &^ (Right | Transpose), transposeSquare, transposeSides
+}
+
+// transposes reports whether operand i is one of those that canonical has said to transpose.
+func (o *Operation) transposes(i int, square, sides bool) bool {
+	form := o.Operand(i).Form
+	return form == Square && square && (i < len(o.Inputs) || !o.Hermitian) || form == Sides && sides
 }

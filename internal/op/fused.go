@@ -6,15 +6,28 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
-// Part is an operation inside a fused kernel, where all its sizes are constants. Of the options that
-// transpose an operand or have a coefficient, it takes none.
+// Part is an operation inside a fused kernel, where all its sizes are constants. It takes no option that
+// transposes an operand: see Untransposed.
 type Part struct {
 	Spec
 	params [ir.MaxParams]int64
 }
 
+// Untransposed returns the options that do the same as the given ones, if the operands for which it reports true
+// are transposed. They are inputs and outputs, by their numbers.
+func (o *Operation) Untransposed(t array.DType, opts Options) (rest Options, transposed func(i int) bool) {
+	if o.IsProduct() {
+		return opts &^ (Transpose | TransposeB), func(i int) bool {
+			form := o.Operand(i).Form
+			return form == LeftFactor && opts.Has(Transpose) || form == RightFactor && opts.Has(TransposeB)
+		}
+	}
+	rest, square, sides := o.canonical(t, opts)
+	return rest, func(i int) bool { return o.transposes(i, square, sides) }
+}
+
 // NewPart returns the part for a call of the given size.
-func (o *Operation) NewPart(t array.DType, size Size, opts Options) Part {
+func (o *Operation) NewPart(t array.DType, size Size, opts Options, c Coefficients) Part {
 	layouts := make([]array.Layout, o.Operands(opts))
 	for i := range layouts {
 		rows, cols := o.Operand(i).Form.Dims(size, opts)
@@ -23,7 +36,7 @@ func (o *Operation) NewPart(t array.DType, size Size, opts Options) Part {
 	var args ir.Args
 	spec := o.Bind(t, opts, tile.Log, layouts, &args)
 	if spec.M, spec.N = size.M, size.N; o.HasCoefficients() {
-		o.BindCoefficients(t, size, Coefficients{}.Resolved(opts).ForFit(t, size, opts), &args)
+		o.BindCoefficients(t, size, c.Resolved(opts).ForFit(t, size, opts), &args)
 	}
 	return Part{spec, args.Params}
 }

@@ -58,7 +58,7 @@ func (s Sweep) Draw(w io.Writer, format string) (err error) {
 	}
 	for i, r := range drawn {
 		panel, p := tiles.At(draw.New(canvas), i%tiles.Cols, i/tiles.Cols), plot.New()
-		p.Title.Text = fmt.Sprintf("%s, over %.10g matrices", r.Expr, float64(s.Count-s.Failed))
+		p.Title.Text, p.Title.Padding = fmt.Sprintf("%s, over %g matrices", r.Expr, float64(s.Count-s.Failed)), pad
 		if r.Outside > 0 {
 			p.Title.Text += fmt.Sprintf(" (values outside: %d)", r.Outside)
 		}
