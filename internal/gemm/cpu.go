@@ -14,8 +14,8 @@ import (
 const (
 	// bandRows bounds one call of a kernel, for which the garbage collector waits.
 	bandRows = 16 * stripRows
-	// blockBytesPerByte sizes the block by the width of a vector, since processors with wider ones have larger caches.
-	blockBytesPerByte = 8 << 10
+	// blockVectors sizes the block, since processors with wider vectors have larger caches.
+	blockVectors = 8 << 10
 )
 
 // Kernel is the description of a program. It is comparable, so it can be the key of a cache.
@@ -86,7 +86,7 @@ func (p *Product) OnCPUUntil(backend cpu.Backend, stopped func() bool) error {
 func (p *Product) blockColumns(t tile.Target) int {
 	const leastTerms = 32
 	terms := min(max(p.A.Cols, leastTerms), shortRun(p.DType))
-	return max(t.VectorBytes, 32) * blockBytesPerByte / (terms * p.DType.Size()) &^ (panelWidth(t, p.DType) - 1)
+	return max(t.VectorBytes, 32) * blockVectors / (terms * p.DType.Size()) &^ (panelWidth(t, p.DType) - 1)
 }
 
 // orientedFor returns the product or its transpose, whichever is cheaper.

@@ -10,6 +10,7 @@ import (
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/device/cuda"
 	"github.com/manymat/manymat/internal/device/simulator"
+	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/verify"
 )
 
@@ -74,11 +75,10 @@ func eachPlan(f func(array.DType, shape)) {
 }
 
 // withShape enqueues a product of one run.
-func withShape(s shape) func(*testGPU, *Product) {
+func withShape(s shape, sharedBytes int) func(*testGPU, *Product) {
 	return func(g *testGPU, p *Product) {
-		k := p.kernelFor(p.arithmetic(), s)
 		l := launcher{GPU: g, run: p.A.Cols}
-		l.launchBlocks(p, k, 1, 0)
+		l.launchBlocks(p, p.kernelFor(p.arithmetic(), s).within(sharedBytes), 1, 0)
 	}
 }
 
@@ -90,10 +90,10 @@ func TestEveryShape(t *testing.T) {
 				return
 			}
 			t.Run(fmt.Sprint(name, d, s), func(t *testing.T) {
-				for _, tidy := range []bool{false, true} {
+				for i, sharedBytes := range []int{ir.CommonSharedBytes, g.target.SharedBytes} {
 					c := newTrial(r, d, 1, s.Rows+2, s.Cols-2, s.Depth*s.Stages+2)
-					c.tidy = tidy
-					c.check(t, r, g.device(withShape(s)))
+					c.tidy = i == 1
+					c.check(t, r, g.device(withShape(s, sharedBytes)))
 				}
 			})
 		})

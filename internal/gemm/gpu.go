@@ -17,13 +17,10 @@ type GPU interface {
 }
 
 const (
-	// launchFlops keeps a launch short, so that a job can be cancelled, and launchSide and launchElements keep
-	// its numbers within 32 bits.
-	launchFlops    = 1 << 38
-	launchSide     = 1 << 20
-	launchElements = 1 << 30
-	// mostWorkBytes bounds the sums of runs that are made side by side.
-	mostWorkBytes = 16 << 20
+	// launchSide and launchElements keep the numbers of a launch within 32 bits.
+	launchSide, launchElements = 1 << 20, 1 << 30
+	// These bound the runs that are summed side by side.
+	mostRuns, mostWorkBytes = 512, 16 << 20
 )
 
 // OnGPU enqueues the product.
@@ -36,7 +33,8 @@ func (p *Product) OnGPU(g GPU, t tile.Target, multiprocessors int) {
 		q.transpose()
 	}
 	l := launcher{GPU: g, target: t, multiprocessors: multiprocessors, arithmetic: q.arithmetic(), run: q.runLength(multiprocessors)}
-	if runs := min(ceilDiv(q.A.Cols, l.run), mostWorkBytes/(q.C.Len()*q.DType.Size())); runs > 1 && q.isSmall(multiprocessors, q.C.Count) {
+	runs := min(ceilDiv(q.A.Cols, l.run), mostRuns, mostWorkBytes/(q.C.Len()*q.DType.Size()))
+	if runs > 1 && q.isSmall(multiprocessors, q.C.Count) {
 		l.sideBySide(&q, runs)
 	} else {
 		l.inTurn(&q)
@@ -80,9 +78,17 @@ type launcher struct {
 	args ir.Args
 }
 
+// mostFlops keeps a launch to a fraction of a second, so that a job can be cancelled.
+func (l *launcher) mostFlops() int {
+	if l.DType.Real() == array.F64 && !l.target.TensorCores { // Such a GPU may have few units for it.
+		return 1 << 34
+	}
+	return 1 << 38
+}
+
 // inTurn adds one run after another to C.
 func (l *launcher) inTurn(p *Product) {
-	elements := min(launchElements, launchFlops/(2*partsOf(p.DType)*partsOf(p.DType)*max(min(l.run, p.A.Cols), 1)))
+	elements := min(launchElements, l.mostFlops()/(2*partsOf(p.DType)*partsOf(p.DType)*max(min(l.run, p.A.Cols), 1)))
 	cols := min(p.C.Cols, launchSide)
 	rows := min(p.C.Rows, launchSide, roundUp(ceilDiv(elements, cols), largestTile))
 	count := max(elements/(rows*cols), 1)
@@ -111,9 +117,9 @@ func (l *launcher) sideBySide(p *Product, runs int) {
 
 		round.bind(&l.args)
 		sums.bind(p.DType, bufferA, &l.args)
-		setDivisor(&l.args, paramAcross, p.C.Cols)
-		setDivisor(&l.args, paramBands, p.C.Rows)
-		setParams(&l.args, paramHeight, p.C.Len())
+		setDivisor(&l.args, paramFoldCols, p.C.Cols)
+		setDivisor(&l.args, paramFoldRows, p.C.Rows)
+		setParams(&l.args, paramElements, p.C.Len())
 		l.args.Count = int64(p.C.Len())
 		l.Launch(foldKernel{l.arithmetic}, &l.args, float64(runs*runStride))
 	}

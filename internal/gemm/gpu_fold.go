@@ -5,9 +5,12 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
+// The parameters of foldKernel, besides paramRuns and paramRunStride: the rows and the columns of C as divisors, and
+// the elements of the batch.
+const paramFoldRows, paramFoldCols, paramElements = paramBands, paramAcross, paramHeight
+
 // foldKernel adds to C the sums of several runs, which were made side by side, in their order. The sums of the
-// first are the matrices of bufferA, and the others follow at paramRunStride. Each lane has an element, counted
-// through the divisors paramAcross (columns) and paramBands (rows); paramHeight is their number.
+// first are the matrices of bufferA, and the others follow at paramRunStride. Each lane has an element.
 type foldKernel struct{ arithmetic }
 
 const foldLanes = 128
@@ -17,10 +20,10 @@ func (k foldKernel) Generate(tile.Target) (*ir.Program, error) {
 	const together = 8 // runs whose loads overlap
 	w := newWriter("fold", k.arithmetic, foldLanes, foldLanes)
 	n := w.Do(ir.Add, w.Cast(ir.I32, w.Position(ir.First, ir.I64)), w.Position(ir.Lane, ir.I32))
-	rest, col := w.divide(n, paramAcross)
-	matrix, row := w.divide(rest, paramBands)
+	rest, col := w.divide(n, paramFoldCols)
+	matrix, row := w.divide(rest, paramFoldRows)
 	first, end := w.columns(row)
-	touched := w.all(w.Do(ir.Lt, n, w.size(paramHeight)), w.Do(ir.Le, first, col), w.Do(ir.Lt, col, end))
+	touched := w.all(w.Do(ir.Lt, n, w.size(paramElements)), w.Do(ir.Le, first, col), w.Do(ir.Lt, col, end))
 	at := func(buffer int, offset, mask ir.Value) ir.Access {
 		index := w.Do(ir.Add, w.strides(row, rowStride, buffer), w.strides(col, colStride, buffer))
 		m := w.global(buffer, w.Do(ir.Add, index, w.strides(matrix, batchStride, buffer)), offset, 0)

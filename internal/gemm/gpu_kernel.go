@@ -18,18 +18,6 @@ const (
 	paramRunStride = paramRun + 1
 )
 
-// setDivisor sets two parameters: d, and its reciprocal in 32 bits.
-func setDivisor(args *ir.Args, param, d int) { setParams(args, param, d, min(1<<32/d, 1<<32-1)) }
-
-// divide divides an I32 that is not negative by a divisor among the parameters.
-func (w writer) divide(x ir.Value, param int) (quotient, remainder ir.Value) {
-	d := w.Cast(ir.I32, w.Param(param))
-	quotient = w.Do(ir.MulWords, x, w.Cast(ir.I32, w.Param(param+1)))
-	short := w.Do(ir.Le, d, w.Do(ir.Sub, x, w.Do(ir.Mul, quotient, d)))
-	quotient = w.Do(ir.Select, short, w.with(ir.Add, quotient, 1), quotient)
-	return quotient, w.Do(ir.Sub, x, w.Do(ir.Mul, quotient, d))
-}
-
 // shape says how a GPU's block makes its tile of C.
 type shape struct {
 	Rows, Cols         int // of the tile
@@ -100,9 +88,6 @@ func (k blockKernel) Generate(tile.Target) (*ir.Program, error) {
 	return w.Finish()
 }
 
-// size returns a parameter as an I32.
-func (w writer) size(param int) ir.Value { return w.Cast(ir.I32, w.Param(param)) }
-
 // eachStep calls body with the shelves of every slab of the block's run, and the first term of each step in it.
 // Between the steps it starts the copies of a later slab.
 func (w *blockWriter) eachStep(body func(a, b *shelf, p int)) {
@@ -148,21 +133,12 @@ func (w *blockWriter) eachStep(body func(a, b *shelf, p int)) {
 	w.Await(0)
 }
 
-// adds returns whether β is not 0.
-func (w writer) adds() ir.Value {
-	return w.with(ir.Ne, w.Do(ir.Or, w.Param(paramBeta), w.Param(paramBeta+1)), 0)
-}
-
 // step returns a stride, which is a constant if it is between adjacent elements.
 func (w *blockWriter) step(param int, adjacent bool) ir.Value {
 	if adjacent && !w.k.Strided {
 		return w.long(w.parts)
 	}
 	return w.Param(param)
-}
-
-func (w writer) times(count, stride ir.Value) ir.Value {
-	return w.Do(ir.Mul, w.Cast(ir.I64, count), stride)
 }
 
 // near returns the element that lies a few steps along two axes from index. Unless the kernel is Strided, the

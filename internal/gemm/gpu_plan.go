@@ -65,8 +65,12 @@ func (l *launcher) choose(p *Product, a arithmetic, runs int) blockKernel {
 			least, best = time, plan.shape
 		}
 	}
-	k := p.kernelFor(a, best)
-	for k.sharedBytes() > max(l.target.SharedBytes, ir.CommonSharedBytes) {
+	return p.kernelFor(a, best).within(max(l.target.SharedBytes, ir.CommonSharedBytes))
+}
+
+// within shortens the kernel's pipeline until it fits the shared memory.
+func (k blockKernel) within(sharedBytes int) blockKernel {
+	for k.sharedBytes() > sharedBytes {
 		if k.Stages > 2 {
 			k.Stages--
 		} else {

@@ -1,105 +1,9 @@
 package gemm
 
 import (
-	"math"
-
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/ir"
 )
-
-// The buffers of all kernels.
-const (
-	bufferC = iota
-	bufferA
-	bufferB
-	buffers
-)
-
-// The parameters of all kernels. Each buffer has three strides, which count reals.
-const (
-	batchStride = iota * buffers
-	rowStride
-	colStride
-)
-
-const (
-	paramRows = colStride + buffers + iota
-	paramCols
-	paramTerms
-	paramLow // and paramHigh: see Product.band
-	paramHigh
-	paramAlpha
-	_
-	paramBeta
-	_
-	paramSign // −1 to conjugate, and otherwise 1
-	ownParams // from here on, each kernel has its own
-)
-
-// arithmetic is what a kernel must know of a product to compute the right bits.
-type arithmetic struct {
-	DType array.DType
-	// Swapped is Product.swapped, and Twisted says that a coefficient is not real.
-	Swapped, Twisted bool
-}
-
-func (p *Product) arithmetic() arithmetic {
-	return arithmetic{p.DType, p.swapped, imag(p.Alpha) != 0 || imag(p.Beta) != 0}
-}
-
-// conjugatesB reports whether kernels must conjugate B. They never conjugate A: conj(A)·B is conj(A·conj(B)).
-func (p *Product) conjugatesB() bool { return p.A.Conjugate != p.B.Conjugate && p.DType.IsComplex() }
-
-// bind sets the buffers, and the parameters before ownParams.
-func (p *Product) bind(args *ir.Args) {
-	for i, m := range [...]*Matrix{bufferC: &p.C, bufferA: &p.A, bufferB: &p.B} {
-		m.bind(p.DType, i, args)
-	}
-	low, high := p.band()
-	setParams(args, paramRows, p.C.Rows, p.C.Cols, p.A.Cols, low, high)
-	for i, x := range [...]float64{real(p.Alpha), imag(p.Alpha), real(p.Beta), imag(p.Beta), sign(p.A.Conjugate)} {
-		args.Params[paramAlpha+i] = realBits(p.DType, x)
-	}
-}
-
-func (m *Matrix) bind(t array.DType, buffer int, args *ir.Args) {
-	args.Buffers[buffer] = ir.Buffer{Addr: m.Addr}
-	for i, stride := range [...]int{m.Batch, m.Row, m.Col} {
-		args.Params[i*buffers+buffer] = int64(stride * partsOf(t))
-	}
-}
-
-func setParams(args *ir.Args, first int, values ...int) {
-	for i, x := range values {
-		args.Params[first+i] = int64(x)
-	}
-}
-
-func sign(negative bool) float64 {
-	if negative {
-		return -1
-	}
-	return 1
-}
-
-// realBits returns x in the precision of t. Zero has no sign.
-func realBits(t array.DType, x float64) int64 {
-	switch {
-	case x == 0:
-		return 0
-	case t.Real() == array.F32:
-		return int64(math.Float32bits(float32(x)))
-	}
-	return int64(math.Float64bits(x))
-}
-
-// partsOf returns the number of reals in an element.
-func partsOf(t array.DType) int {
-	if t.IsComplex() {
-		return 2
-	}
-	return 1
-}
 
 // A number is a real, or a real and an imaginary part.
 type number []ir.Value
@@ -138,6 +42,11 @@ func (w writer) all(first ir.Value, rest ...ir.Value) ir.Value {
 	return first
 }
 
+// times returns count·stride, as an I64.
+func (w writer) times(count, stride ir.Value) ir.Value {
+	return w.Do(ir.Mul, w.Cast(ir.I64, count), stride)
+}
+
 // strides returns count times one of a buffer's strides, as an I64.
 func (w writer) strides(count ir.Value, stride, buffer int) ir.Value {
 	return w.times(count, w.Param(stride+buffer))
@@ -149,6 +58,18 @@ func (w writer) global(buffer int, index, offset ir.Value, constant int) ir.Acce
 
 func (w writer) load(at ir.Access) number { return w.Load(at, w.real, w.parts) }
 
+// size returns a parameter as an I32.
+func (w writer) size(param int) ir.Value { return w.Cast(ir.I32, w.Param(param)) }
+
+// divide divides an I32 that is not negative by a divisor among the parameters.
+func (w writer) divide(x ir.Value, param int) (quotient, remainder ir.Value) {
+	d := w.Cast(ir.I32, w.Param(param))
+	quotient = w.Do(ir.MulWords, x, w.Cast(ir.I32, w.Param(param+1)))
+	short := w.Do(ir.Le, d, w.Do(ir.Sub, x, w.Do(ir.Mul, quotient, d)))
+	quotient = w.Do(ir.Select, short, w.with(ir.Add, quotient, 1), quotient)
+	return quotient, w.Do(ir.Sub, x, w.Do(ir.Mul, quotient, d))
+}
+
 func (w writer) realParam(i int) ir.Value { return w.Cast(w.real, w.Cast(w.real.Bits(), w.Param(i))) }
 
 // coefficient returns paramAlpha or paramBeta.
@@ -157,6 +78,11 @@ func (w writer) coefficient(i int) number {
 		return number{w.realParam(i), w.realParam(i + 1)}
 	}
 	return number{w.realParam(i)}
+}
+
+// adds returns whether β is not 0.
+func (w writer) adds() ir.Value {
+	return w.with(ir.Ne, w.Do(ir.Or, w.Param(paramBeta), w.Param(paramBeta+1)), 0)
 }
 
 func (w writer) zero() number {
