@@ -2,7 +2,6 @@ package blocked
 
 import (
 	"github.com/manymat/manymat/internal/op"
-	"github.com/manymat/manymat/internal/status"
 	"github.com/manymat/manymat/internal/tile"
 )
 
@@ -29,7 +28,7 @@ func chol(m *Machine, c *Call) {
 func cholSolve(m *Machine, c *Call) {
 	u, extent := m.surveyed(c.asUpper(c.In[0]), upper)
 	m.applyScale(u, extent.factorScale)
-	m.checkPivots(u.Diagonal(), status.Singular, 0)
+	m.checkPivots(u.Diagonal(), 0)
 	m.solveDefinite(c.Out[0], u, c.In[1], extent.productScale)
 }
 
@@ -44,7 +43,7 @@ func (m *Machine) solveDefinite(x, u, b, scale View) {
 
 func cholInv(m *Machine, c *Call) {
 	u, _ := m.surveyed(c.asUpper(c.In[0]), upper)
-	m.checkPivots(u.Diagonal(), status.Singular, 0)
+	m.checkPivots(u.Diagonal(), 0)
 	m.InvertFactored(u)
 	m.Copy(c.Out[0], u, Move{Part: upperHermitian, Mirror: true, Result: true})
 }
@@ -92,7 +91,7 @@ func triSolve(m *Machine, c *Call) {
 		a, part = a.T(), flipped(part)
 	}
 	t, scale := m.scaled(a, part)
-	m.checkPivots(t.Diagonal(), status.Singular, 0)
+	m.checkPivots(t.Diagonal(), 0)
 	m.CheckInput(b, tile.General)
 	m.Copy(x, b, Move{Scale: scale})
 	m.SolveTriangular(Triangle{View: t, Upper: part.Triangle == tile.Upper}, x)

@@ -98,7 +98,8 @@ func (m *Machine) PermuteRows(x, b View, pivots Pivots, scale View, undo bool) {
 		m.Copy(x, b, Move{Rows: sources, Scale: scale})
 		return
 	}
-	buffer := m.New(b.DType, b.Count, b.Rows, min(b.Cols, b.Rows/2+1))
+	const leastElements = 1 << 16
+	buffer := m.New(b.DType, b.Count, b.Rows, min(b.Cols, max(m.panelWidth(b.Rows), leastElements/b.Rows)))
 	for j := 0; j < b.Cols; j += buffer.Cols {
 		part := b.ColRange(j, min(j+buffer.Cols, b.Cols))
 		m.Copy(buffer.ColRange(0, part.Cols), part, Move{Rows: sources, Scale: scale})

@@ -2,7 +2,6 @@ package blocked
 
 import (
 	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/status"
 )
 
 // isFreeGPU reports whether matrices can be cut as suits a GPU. Reproducible results need a CPU's cuts.
@@ -98,7 +97,7 @@ func (m *Machine) invert(a View) (columns View) {
 		// multipliers are L below them, −U⁻¹ for themselves, and above them the panel times U⁻¹.
 		corner, factors := panel.RowRange(k, end), a.Square(k, end)
 		m.Copy(factors, corner, Move{})
-		m.checkPivots(factors.Diagonal(), status.Singular, k)
+		m.checkPivots(factors.Diagonal(), k)
 		m.Fill(rows.ColRange(k, end), 0, 1)
 		m.SolveTriangular(Triangle{View: corner, Unit: true}, rows)
 		m.Fill(corner, 0, -1)

@@ -34,14 +34,14 @@ func (r *rig) ok(err error) {
 
 // eachGPU runs a test with a simulated GPU, and with a real one if there is one.
 func eachGPU(t *testing.T, test func(*rig)) {
-	for name, open := range map[string]func() (cuda.Driver, error){
-		"simulated": func() (cuda.Driver, error) { return simulator.New(simulator.Config{}), nil },
-		"cuda":      func() (cuda.Driver, error) { return cuda.Open(0) },
-	} {
+	for _, name := range []string{"simulated", "cuda"} {
 		t.Run(name, func(t *testing.T) {
-			driver, err := open()
-			if err != nil {
-				t.Skip(err)
+			var driver cuda.Driver = simulator.New(simulator.Config{})
+			var err error
+			if name == "cuda" {
+				if driver, err = cuda.Open(0); err != nil {
+					t.Skip(err)
+				}
 			}
 			r := &rig{T: t, driver: driver, onCPU: map[Kernel]*cpu.Kernel{}, onGPU: map[Kernel]*cuda.Kernel{}}
 			r.backend, err = cpu.Select()

@@ -78,11 +78,14 @@ type halt struct {
 	err atomic.Pointer[error]
 }
 
-var machines = sync.Pool{New: func() any { return new(Machine) }}
+// Idle machines keep their buffers. Those of calls stay apart from those of threads, whose buffers are mostly smaller.
+var callMachines, threadMachines = sync.Pool{New: newMachine}, sync.Pool{New: newMachine}
+
+func newMachine() any { return new(Machine) }
 
 // NewMachine returns a machine, which must be closed.
 func NewMachine(ctx context.Context, c Config) *Machine {
-	m := machines.Get().(*Machine)
+	m := callMachines.Get().(*Machine)
 	m.Config, m.halt = c, &halt{ctx: ctx}
 	return m
 }
@@ -95,9 +98,13 @@ func (m *Machine) Close() (err error) {
 	if m.team != nil {
 		m.team.dismissed.Store(true)
 	}
-	*m = Machine{buffers: m.buffers, scratch: m.scratch}
-	machines.Put(m)
+	m.retire(&callMachines)
 	return err
+}
+
+func (m *Machine) retire(to *sync.Pool) {
+	*m = Machine{buffers: m.buffers, scratch: m.scratch}
+	to.Put(m)
 }
 
 // Stop stops the machine, unless err is nil.

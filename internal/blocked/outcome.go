@@ -48,16 +48,13 @@ func (k checker) Generate(t tile.Target) (*ir.Program, error) {
 	})
 }
 
-// checkPivots flags a matrix with the code at the first of a column of pivots that is zero or, for
-// status.NotPositiveDefinite, not positive. It is that of the given step. One that overflowed earlier comes first.
-func (m *Machine) checkPivots(pivots View, code status.Code, first int) {
-	m.run(&step{kernel: pivotChecker{pivots.DType, code}, operands: operands{pivots.T()}, sizes: sizes{pivots.Rows, first}})
+// checkPivots flags a matrix as singular at the first zero in a column of pivots, unless an earlier one has
+// overflowed. The column starts with the given step.
+func (m *Machine) checkPivots(pivots View, first int) {
+	m.run(&step{kernel: pivotChecker{pivots.DType}, operands: operands{pivots.T()}, sizes: sizes{pivots.Rows, first}})
 }
 
-type pivotChecker struct {
-	dtype array.DType
-	code  status.Code
-}
+type pivotChecker struct{ dtype array.DType }
 
 func (k pivotChecker) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("pivots", k.dtype, t, 256, func(c *tile.Crew) {
@@ -66,17 +63,13 @@ func (k pivotChecker) Generate(t tile.Target) (*ir.Program, error) {
 		earliest := c.NewIntVariable(none)
 		sweep(c, c.Int(0), c.Size(0), func(first tile.Int, live tile.Mask) {
 			x, rank := c.Operand(0, k.dtype, false).Right(first).Along().Load(live), first.Add(c.Lane()).Times(2)
-			usable := x.NonZero()
-			if k.code == status.NotPositiveDefinite {
-				usable = x.Real().Positive()
-			}
-			rank = usable.PickInt(c.Real(0).Tainted(x).NonZero().PickInt(rank.Plus(1), none), rank)
+			rank = x.NonZero().PickInt(c.Real(0).Tainted(x).NonZero().PickInt(rank.Plus(1), none), rank)
 			earliest.Set(earliest.Get().Min(live.PickInt(rank, none)))
 		})
 		rank := c.Int(0).Sub(c.Greatest(c.Int(0).Sub(earliest.Get())))
 		at, _ := rank.DivMod(2)
 		c.Fail(rank.Bit(0), status.Overflow, c.Int(-1))
-		c.Fail(rank.Less(none).And(rank.Bit(0).Not()), k.code, at.Add(c.Size(1)))
+		c.Fail(rank.Less(none).And(rank.Bit(0).Not()), status.Singular, at.Add(c.Size(1)))
 	})
 }
 

@@ -1,11 +1,7 @@
 package blocked
 
 import (
-	"github.com/manymat/manymat/internal/algo"
-	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
-	"github.com/manymat/manymat/internal/status"
 	"github.com/manymat/manymat/internal/tile"
 )
 
@@ -52,7 +48,7 @@ func solve(m *Machine, c *Call) {
 
 // solveLU finds x from the factors of the matrix times a scale.
 func (m *Machine) solveLU(x, l, u View, pivots Pivots, b, scale View) {
-	m.checkPivots(u.Diagonal(), status.Singular, 0)
+	m.checkPivots(u.Diagonal(), 0)
 	m.CheckInput(b, tile.General)
 	m.PermuteRows(x, b, pivots, scale, false)
 	m.SolveTriangular(Triangle{View: l, Unit: true}, x)
@@ -64,7 +60,7 @@ func (m *Machine) solveLU(x, l, u View, pivots Pivots, b, scale View) {
 func lu(m *Machine, c *Call) {
 	a, _ := m.surveyed(c.In[0], tile.General)
 	m.FactorLU(a, Pivots{c.Out[1], c.Options.FirstPivot()})
-	m.checkPivots(a.Diagonal(), status.Singular, 0)
+	m.checkPivots(a.Diagonal(), 0)
 	m.Copy(c.Out[0], a, Move{Result: true})
 }
 
@@ -72,38 +68,4 @@ func luSolve(m *Machine, c *Call) {
 	m.CheckInput(c.In[0], lower)
 	u, scale := m.scaled(c.In[0], upper)
 	m.solveLU(c.Out[0], c.In[0], u, Pivots{c.In[1], c.Options.FirstPivot()}, c.In[2], scale)
-}
-
-// determine is det and slogdet.
-func determine(m *Machine, c *Call) {
-	a, scale := m.scaled(c.In[0], tile.General)
-	pivots := m.newPivots(a)
-	m.FactorLU(a, pivots)
-	s := &step{kernel: determiner{a.DType, c.Op == op.SLogDet}, operands: operands{a.Diagonal(), pivots.View, scale}, sizes: sizes{a.Rows}}
-	copy(s.operands[3:], c.Out)
-	m.run(s)
-}
-
-// determiner multiplies the pivots in order, so that every device gets the same bits.
-type determiner struct {
-	dtype     array.DType
-	logarithm bool
-}
-
-func (k determiner) Generate(t tile.Target) (*ir.Program, error) {
-	return tile.GenerateCrew("determine", k.dtype, t, ir.SubgroupSize, func(c *tile.Crew) {
-		d := algo.ProductOfPivots(c.Kernel, c.Operand(2, k.dtype.Real(), false).Get(), func(include func(tile.Scalar, tile.Mask)) {
-			c.For(c.Int(0), c.Size(0), 1, func(j tile.Int) {
-				row := c.Operand(1, array.I32, false).Down(j).LoadInt(c.Bool(true))
-				include(c.Operand(0, k.dtype, false).Down(j).Get(), j.Less(row))
-			})
-		})
-		if !k.logarithm {
-			c.Operand(3, k.dtype, false).Set(c.PlusZero(d.Value()))
-			return
-		}
-		sign, log := d.SignAndLongLog()
-		c.Operand(3, k.dtype, false).Set(c.PlusZero(sign))
-		c.Operand(4, k.dtype.Real(), false).Set(c.PlusZero(log))
-	})
 }

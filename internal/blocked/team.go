@@ -70,7 +70,7 @@ func (l *loop) work() {
 	if i >= l.n {
 		return
 	}
-	m := machines.Get().(*Machine)
+	m := threadMachines.Get().(*Machine)
 	m.Config, m.halt, m.outcomes = l.config, l.halt, l.outcomes
 	var finished int64
 	for ; i < l.n; i = l.next.Add(1) - 1 {
@@ -78,7 +78,7 @@ func (l *loop) work() {
 			l.body(m, int(i))
 		}
 	}
-	_ = m.Close() // The caller of Parallel has the same error.
+	m.retire(&threadMachines)
 	if l.left.Add(-finished) == 0 {
 		close(l.done)
 	}

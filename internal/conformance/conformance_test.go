@@ -92,26 +92,6 @@ func TestSuite(t *testing.T) {
 	})
 }
 
-// TestLarge gives each operation one of its first cases on a CPU, and fewer to interpreters. The rest take selftest.
-func TestLarge(t *testing.T) {
-	eachDevice(t, func(t *testing.T, d testDevice) {
-		t.Parallel()
-		var cases []testCase
-		seen := map[*op.Operation]bool{}
-		for _, c := range (Config{}).largeCases() {
-			switch rare := isInterpreted(d.device) || testing.Short(); {
-			case c.op.Iterative(): // See TestLargeSpectra.
-				continue
-			case *wide && !rare && c.order() <= 600:
-			case !c.isLarge() || seen[c.op] || rare && c.op != op.Solve && c.op != op.SPDInv:
-				continue
-			}
-			cases, seen[c.op] = append(cases, c), true
-		}
-		mustPass(t, d.device, cases)
-	})
-}
-
 func mustPass[C runnable](t *testing.T, d *engine.Device, cases []C) {
 	report, err := runCases(t.Context(), d, cases, nil)
 	if err != nil {

@@ -16,13 +16,13 @@ import (
 // leastLarge is an order that takes a blocked algorithm.
 const leastLarge = 145
 
-// scalar returns count float32 matrices x·I, all in the same memory.
-func scalar(count, n int, x float32) *Array {
+// scalar returns the float32 matrix x·I.
+func scalar(n int, x float32) *Array {
 	data := make([]float32, n*n)
 	for i := range n {
 		data[i*(n+1)] = x
 	}
-	return must(FromBytes(array.F32, Bytes(data), 0, layout(shape(count, n, n), 0, n, 1)))
+	return must(FromBytes(array.F32, Bytes(data), 0, layout(shape(1, n, n), 0, n, 1)))
 }
 
 func TestLargeResultsDoNotDependOnThreads(t *testing.T) {
@@ -42,9 +42,9 @@ func TestLargeResultsDoNotDependOnThreads(t *testing.T) {
 func TestLargeCallsOnAStreamNeverWait(t *testing.T) {
 	d, driver := simulated(simulator.Config{Unchecked: true})
 	s := must(d.NewStream())
-	defer s.Close()
-	regular := Call{Op: op.Chol, Stream: s, Inputs: inputs(must(scalar(1, leastLarge, 4).To(ctx, d)))}
-	singular := Call{Op: op.Det, Stream: s, Inputs: inputs(must(scalar(1, leastLarge, float32(math.Inf(1))).To(ctx, d)))}
+	defer func() { ok(t, s.Close()) }()
+	regular := Call{Op: op.Chol, Stream: s, Inputs: inputs(must(scalar(leastLarge, 4).To(ctx, d)))}
+	singular := Call{Op: op.Det, Stream: s, Inputs: inputs(must(scalar(leastLarge, float32(math.Inf(1))).To(ctx, d)))}
 	before := driver.Stats().Waits
 	ok(t, errors.Join(Run(ctx, &regular), Run(ctx, &singular)))
 	if waits := driver.Stats().Waits - before; waits != 0 {
@@ -54,7 +54,7 @@ func TestLargeCallsOnAStreamNeverWait(t *testing.T) {
 	if failed == nil || failed.Flagged != 1 || failed.Failures[0].Call != 1 || failed.Failures[0].Code != status.NonFinite {
 		t.Errorf("got %v, want the second call flagged", failed)
 	}
-	if !bytes.Equal(contents(regular.Outputs[0]), contents(scalar(1, leastLarge, 2))) {
+	if !bytes.Equal(contents(regular.Outputs[0]), contents(scalar(leastLarge, 2))) {
 		t.Error("the factor of 4·I is not 2·I")
 	}
 }
@@ -99,7 +99,7 @@ func (c *expiring) Err() error {
 }
 
 func TestLargeCallsStopBetweenLaunches(t *testing.T) {
-	c := Call{Op: op.Inv, Device: must(Open("cpu")).WithThreads(1), Inputs: inputs(scalar(1, 1000, 2))}
+	c := Call{Op: op.Inv, Device: must(Open("cpu")).WithThreads(1), Inputs: inputs(scalar(1000, 2))}
 	asked := &expiring{ctx, 20}
 	if err := Run(asked, &c); !errors.Is(err, context.Canceled) || c.Outputs[0] != nil {
 		t.Errorf("the CPU gave %v", err)
@@ -117,7 +117,7 @@ func TestLargeCallsStopBetweenLaunches(t *testing.T) {
 		},
 		OnRun: func() error { runs++; return nil },
 	})
-	c.Inputs[0] = must(scalar(1, leastLarge, 2).To(ctx, c.Device))
+	c.Inputs[0] = must(scalar(leastLarge, 2).To(ctx, c.Device))
 	if err := Run(running, &c); !errors.Is(err, context.Canceled) || launches != 6 || runs != launches {
 		t.Errorf("the GPU gave %v after %d launches, of which %d have run", err, launches, runs)
 	}
@@ -131,7 +131,7 @@ func TestLargePlacement(t *testing.T) {
 	place := func(n int) *Device {
 		j := newJob()
 		defer j.recycle()
-		a := must(scalar(1, 1, 0).View(0, layout(shape(1, n, n), 0, 0, 0)))
+		a := must(scalar(1, 0).View(0, layout(shape(1, n, n), 0, 0, 0)))
 		ok(t, j.start(ctx, &Call{Op: op.Inv, Device: auto, Inputs: inputs(a)}))
 		return j.device
 	}
@@ -150,14 +150,14 @@ func TestLargeCallsSurviveAFullGPU(t *testing.T) {
 	var small simulator.Config
 	small.Memory = 100 << 10
 	gpu, _ := simulated(small)
-	c := Call{Op: op.Chol, Device: gpu, Inputs: inputs(scalar(1, leastLarge, 4))}
+	c := Call{Op: op.Chol, Device: gpu, Inputs: inputs(scalar(leastLarge, 4))}
 	wantError(t, Run(ctx, &c), ErrOutOfMemory, "workspace")
 
 	j := newJob()
 	defer j.recycle()
 	ok(t, errors.Join(j.start(ctx, &c), j.allocate()))
 	j.fallback = must(Open("cpu")) // as if the GPU had been chosen automatically
-	if ok(t, j.run(ctx)); !bytes.Equal(contents(j.arrays[1]), contents(scalar(1, leastLarge, 2))) {
+	if ok(t, j.run(ctx)); !bytes.Equal(contents(j.arrays[1]), contents(scalar(leastLarge, 2))) {
 		t.Error("the CPU did not take over")
 	}
 }
