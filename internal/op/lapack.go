@@ -58,7 +58,8 @@ var (
 		square: 1, family: multiply, build: matMul, half: true,
 	}
 	Geqrf = &Operation{
-		Name: "geqrf", Inputs: []Operand{inRectangle}, Outputs: []Operand{inRectangle, {"tau", Scales}},
+		Name: "geqrf", Summary: "Factor A = Q·R, with Q as reflections below R",
+		Inputs: []Operand{inRectangle}, Outputs: []Operand{{"qr", Rectangle}, {"tau", Scales}},
 		cubic: -2.0 / 3, square: 2, family: reflect, build: geqrf,
 	}
 

@@ -167,6 +167,10 @@
  * "sparsesolve": Solve A*X = B for sparse matrices with one pattern
  *     inputs:  a (values x 1), b (n x p)
  *     outputs: x (n x p)
+ *
+ * "geqrf": Factor A = Q*R, with Q as reflections below R
+ *     inputs:  a (m x n)
+ *     outputs: qr (m x n), tau (min(m,n) x 1)
  */
 
 #endif

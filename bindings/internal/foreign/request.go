@@ -13,7 +13,8 @@ import (
 )
 
 // Operations lists what a Request can name. A generalised operation goes by the name of its plain form.
-var Operations = slices.DeleteFunc(slices.Concat(op.All, op.Banded), func(o *op.Operation) bool {
+// Geqrf is here for NumPy's raw QR.
+var Operations = slices.DeleteFunc(slices.Concat(op.All, op.Banded, []*op.Operation{op.Geqrf}), func(o *op.Operation) bool {
 	return slices.ContainsFunc(op.All, func(plain *op.Operation) bool { return plain.Generalized == o })
 })
 

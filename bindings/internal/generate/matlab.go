@@ -11,7 +11,7 @@ import (
 
 // matlabOwn lists the operations whose outputs MATLAB arranges in its own way. Their functions are written by hand.
 var matlabOwn = []*op.Operation{
-	op.Chol, op.QR, op.QRR, op.Eigh, op.Eig, op.Schur, op.SVD, op.BandSolve, op.SparseSolve,
+	op.Chol, op.QR, op.Eigh, op.Eig, op.Schur, op.SVD, op.BandSolve, op.SparseSolve,
 }
 
 // matlabNotes has what the help of a function says beyond the table.
@@ -43,7 +43,7 @@ type matlabOperand struct{ Name, Shape string }
 func matlabFiles() []file {
 	const folder = "bindings/matlab/+manymat/"
 	files := []file{{folder + "+internal/flags.m", "flags.m.tmpl", table()}, {folder + "Contents.m", "contents.m.tmpl", matlabListed()}}
-	for _, o := range foreign.Operations {
+	for _, o := range matlabListed() {
 		if !slices.Contains(matlabOwn, o) {
 			files = append(files, file{folder + o.Name + ".m", "function.m.tmpl", newMatlabFunction(o)})
 		}
@@ -51,9 +51,9 @@ func matlabFiles() []file {
 	return files
 }
 
-// matlabListed returns the operations that have a function of their name. R alone is qr with one output.
+// matlabListed returns the operations that have a function of their name. The other forms of qr have none.
 func matlabListed() []*op.Operation {
-	return slices.DeleteFunc(slices.Clone(foreign.Operations), func(o *op.Operation) bool { return o == op.QRR })
+	return slices.DeleteFunc(slices.Clone(foreign.Operations), func(o *op.Operation) bool { return o == op.QRR || o == op.Geqrf })
 }
 
 func newMatlabFunction(o *op.Operation) matlabFunction {

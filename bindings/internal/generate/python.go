@@ -13,7 +13,7 @@ func axes(f op.Form) string {
 	switch f {
 	case op.Number, op.RealNumber, op.Count:
 		return "SCALAR"
-	case op.Pivots, op.RealValues, op.ComplexValues, op.Weights, op.Diagonal, op.Entries:
+	case op.Pivots, op.RealValues, op.ComplexValues, op.Weights, op.Diagonal, op.Entries, op.Scales:
 		return "ROWS"
 	case op.Residuals:
 		return "COLS"

@@ -13,8 +13,7 @@ func table() any {
 	return struct {
 		Operations []*op.Operation
 		Flags      []foreign.Flag
-		MaxSide    int
-	}{foreign.Operations, foreign.AllFlags, op.MaxSide}
+	}{foreign.Operations, foreign.AllFlags}
 }
 
 // allInputs returns the inputs of an operation, with the one that its generalised form adds.
@@ -38,6 +37,7 @@ var shapes = map[op.Form]string{
 	op.ComplexValues: "n x 1, complex", op.ComplexSquare: "n x n, complex",
 	op.LeftFactor: "m x n", op.RightFactor: "n x p", op.Product: "m x p", op.Weights: "m x 1, real",
 	op.Residuals: "1 x p, real", op.Count: "1 x 1, int32", op.Transposed: "n x m", op.Diagonal: "n x 1", op.Entries: "n x 1",
+	op.Scales: "min(m,n) x 1",
 }
 
 // shapeOf returns the size of one matrix of an operand of o.

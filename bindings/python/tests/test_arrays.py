@@ -35,6 +35,14 @@ def test_results_of_several_steps(convert: Convert, double: Random) -> None:
     double.same(u[:, :2] * s @ vh, a)
 
 
+def test_work_that_visits_the_cpu(convert: Convert, double: Random) -> None:
+    a = double(2, 1100, 2)
+    a[1, 0, 0] = np.inf
+    s, status = manymat.svdvals(convert(a), check=False)
+    double.same(to_numpy(s)[0], np.linalg.svdvals(a[0]))
+    assert list(to_numpy(status)) == [0, 3]
+
+
 def test_flagged_matrices(convert: Convert, double: Random) -> None:
     a = double.regular(2, 3, 3, 3)
     a[0, 1, :, 2], a[1, 2, 0, 0] = 0, np.nan

@@ -60,7 +60,7 @@ def test_matmul(random: Random, a: tuple[int, ...], b: tuple[int, ...]) -> None:
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_qr_and_pinv(random: Random, shape: tuple[int, ...]) -> None:
-    for mode in ("reduced", "complete", "r"):
+    for mode in ("reduced", "complete", "r", "raw"):
         agree(random, "qr", random(*shape), mode)
     for options in ({}, {"rcond": 0.5}, {"rtol": 0.5}, {"rtol": None}):
         agree(random, "pinv", random(*shape), **options)
@@ -108,6 +108,12 @@ def test_deficient_rank(double: Random) -> None:
 @pytest.mark.parametrize("b", ["int64", "float32", "complex64"])
 def test_promotion(a: str, b: str) -> None:
     agree(Random("float32"), "solve", np.tri(3).astype(a), np.arange(3).astype(b))
+
+
+def test_large_orders(double: Random) -> None:
+    a = double.regular(2, 150, 150) / 150
+    for name in ("inv", "qr", "svdvals"):
+        agree(double, name, a)
 
 
 def test_lists(double: Random) -> None:

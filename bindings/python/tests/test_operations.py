@@ -12,7 +12,7 @@ from manymat._table import OPERATIONS
 
 
 def test_the_table_is_covered() -> None:
-    assert [name for name in OPERATIONS if not hasattr(manymat, name)] == ["qrr"]  # which is qr(a, "r")
+    assert [name for name in OPERATIONS if not hasattr(manymat, name)] == ["qrr", "geqrf"]  # modes of qr
 
 
 def test_lu(random: Random) -> None:

@@ -53,8 +53,9 @@ class Call:
             array = library.accept(argument)
             if library is not NUMPY:
                 self._follow(library, array)
-            arrays.append((library, array))
-            outlines.append((library.needed_code(array), tuple(array.shape)))
+            code, shape = library.code(array), array.shape
+            arrays.append((library, array, code, shape))
+            outlines.append((library.needed_code(array) if code is None else code, shape))
         self.handle = self._choose_handle(controls.get("device"))
         self.shape, inputs, outputs = plan(operation, flags, numbers, axes, self._library.widest(), *outlines)
         self.inputs = list(map(self._take_input, arrays, inputs))
@@ -90,10 +91,10 @@ class Call:
             raise ValueError(f"{self._operation}: the inputs are on {name}, but the device is {device.name}")
         return handle_of(name, 0, self._library.stream(self._gpu))
 
-    def _take_input(self, given: tuple[Library, Any], role: Role) -> Batch:
+    def _take_input(self, given: tuple[Library, Any, int | None, Shape], role: Role) -> Batch:
         """Describe an input, or a copy if its type, its shape or its strides will not do."""
-        (library, array), (shape, code, axes) = given, role
-        if library.code(array) == code and array.shape == shape:
+        (library, array, own_code, own_shape), (shape, code, axes) = given, role
+        if own_code == code and own_shape == shape:
             self._held.append(source := library.export(array))
             if batch := _native.describe(source, code, axes):
                 return batch

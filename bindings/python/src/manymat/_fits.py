@@ -9,22 +9,25 @@ import numpy as np
 from . import _native
 from ._call import Call
 from ._libraries import library_of
-from ._operand import C64, DTYPES, F32, F64, I32, MATRIX, ROWS, SCALAR, Numbers, block
+from ._operand import C64, DTYPES, F32, F64, I32, MATRIX, ROWS, SCALAR, TRANSPOSED, Numbers
 from ._plan import Axes
 from ._results import FitResult, LstsqResult, QRResult
 from ._systems import flag, sides
-from ._table import COMPLETE, CUTOFF, MAX_SIDE, RIDGE
+from ._table import COMPLETE, CUTOFF, RIDGE
 
 
 def qr(a: Any, mode: str = "reduced", **controls: Any) -> Any:
     """Return (Q, R) for each matrix of a, whose shape is (..., m, n).
 
-    With k = min(m, n), mode "reduced" gives Q k columns and "complete" m. Mode "r" returns R alone.
+    With k = min(m, n), mode "reduced" gives Q k columns and "complete" m. Mode "r" returns R alone, and "raw" the
+    (h, tau) of LAPACK's geqrf, with h transposed.
     """
     if mode == "r":
         return Call("qrr", (a,), controls).result()
+    if mode == "raw":
+        return Call("geqrf", (a,), controls, axes=(("qr", MATRIX | TRANSPOSED),)).result(lambda h, tau: (h, tau))
     if mode not in ("reduced", "complete"):
-        raise ValueError(f"qr: the mode must be 'reduced', 'complete' or 'r', not {mode!r}")
+        raise ValueError(f"qr: the mode must be 'reduced', 'complete', 'r' or 'raw', not {mode!r}")
     return Call("qr", (a,), controls, flag(COMPLETE, mode == "complete")).result(QRResult)
 
 
@@ -86,18 +89,10 @@ def _integer(call: Call, output: int) -> int:
 
 
 def _singular_values(call: Call) -> Any:
-    """Return those of a call's first input. Too tall a matrix is replaced with the R factors of its blocks of rows."""
-    data, code, _, m, n, batch_stride, *strides = call.inputs[0]
-    count = call.batches[0][2]
-    a = (data, code, count, m, n, batch_stride if call.inputs[0][2] == count else 0, strides[0], strides[1])
-    while m > MAX_SIDE >= 2 * n:
-        heights = [min(MAX_SIDE, m - first) for first in range(0, m, MAX_SIDE)]
-        m = sum(min(height, n) for height in heights)
-        _, stack = call.empty((m, n), code, MATRIX)
-        for i, height in enumerate(heights):
-            call.then("qrr", 0, [block(a, i * MAX_SIDE, height, n)], [block(stack, i * n, min(height, n), n)])
-        a = stack
+    """Return those of a call's first input, for each member of the batch."""
+    data, code, own_count, m, n, batch_stride, row_stride, col_stride = call.inputs[0]
     s, values = call.empty((min(m, n),), code & ~C64, ROWS)
+    a = data, code, values[2], m, n, batch_stride if own_count > 1 else 0, row_stride, col_stride
     call.then("svdvals", 0, [a], [values])
     return s
 

@@ -123,7 +123,7 @@ class _Torch(_Mutable):
         )
 
     def accept(self, x: Any) -> Any:
-        if x.requires_grad or self._unpack_dual(x).tangent is not None:
+        if x.requires_grad or self._unpack_dual(x)[1] is not None:
             raise ValueError("the tensor tracks gradients, which manymat does not compute: pass tensor.detach()")
         if not (x.is_cuda or x.is_cpu) or x.layout != self._torch.strided:
             raise TypeError(f"a tensor must be dense and on the CPU or a CUDA device, not {x.layout} on {x.device}")
@@ -148,7 +148,10 @@ class _Torch(_Mutable):
         return self.empty(x, shape, code).copy_(x)
 
     def empty(self, like: Any, shape: Shape, code: int) -> Any:
-        return like.new_empty(shape, dtype=self._dtypes[code])
+        dtype = self._dtypes[code]
+        return (
+            like.new_empty(shape) if like.dtype is dtype else like.new_empty(shape, dtype=dtype)
+        )  # Keywords are slow.
 
     def overwrite(self, x: Any) -> None:
         if self.accept(x) is not x:

@@ -36,10 +36,3 @@ class Numbers(NamedTuple):
     kl: int = 0
     ku: int = 0
     pattern: int = 0
-
-
-def block(batch: Batch, first_row: int, rows: int, cols: int) -> Batch:
-    """Return some rows of the first columns of every matrix."""
-    data, code, count, _, _, batch_stride, row_stride, col_stride = batch
-    data += first_row * row_stride * DTYPES[code].itemsize
-    return data, code, count, rows, cols, batch_stride, row_stride, col_stride

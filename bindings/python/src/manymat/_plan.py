@@ -7,7 +7,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from . import _native
-from ._operand import C64, COLS, DTYPES, F32, F64, I32, MATRIX, ROWS, Batch, Numbers, Operand, Shape
+from ._operand import C64, COLS, DTYPES, F32, F64, I32, MATRIX, ROWS, TRANSPOSED, Batch, Numbers, Operand, Shape
 from ._table import OPERATIONS
 
 # The axes, by name, of the operands that do not have the table's.
@@ -42,8 +42,8 @@ def plan(
         split = len(shape) - operand.axes.bit_count()
         if split < 0:
             raise LinAlgError(f"{operation}: {operand.name} has {len(shape)} axes, but needs {len(shape) - split}")
-        leading.append(shape[:split])
-        items.append(shape[split:])
+        leading.append(tuple(shape[:split]))
+        items.append(tuple(shape[split:]))
     try:
         batch = np.broadcast_shapes(*leading)
     except ValueError:
@@ -78,4 +78,6 @@ def _one_item(role: Role) -> Batch:
 
 def _role(batch: Shape, item: Batch, axes: int) -> Role:
     _, code, _, rows, cols, *_ = item
+    if axes & TRANSPOSED:
+        rows, cols = cols, rows
     return Role(batch + ((rows,) if axes & ROWS else ()) + ((cols,) if axes & COLS else ()), code, axes)

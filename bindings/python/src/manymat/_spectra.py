@@ -4,7 +4,7 @@ from typing import Any
 
 from . import _native
 from ._call import Call
-from ._operand import MATRIX, TRANSPOSED, block
+from ._operand import MATRIX, TRANSPOSED
 from ._results import EighResult, EigResult, LeftEigResult, SchurResult, SVDResult
 from ._systems import flag
 from ._table import COMPLETE, LEFT, UPPER
@@ -72,7 +72,7 @@ def _complete(call: Call, vectors: Any, axes: int) -> Any:
     unitary, q = call.empty((m, m), code, axes)
     _, r = call.empty((m, k), code, MATRIX)
     call.then("qr", COMPLETE, [columns], [q, r])
-    _native.copy(call.handle, block(q, 0, m, k), columns)
+    _native.copy(call.handle, (*q[:4], k, *q[5:]), columns)
     return unitary
 
 

@@ -3,8 +3,6 @@
 
 from ._operand import C64, C128, COLS, F32, F64, I32, MATRIX, ROWS, SCALAR, Operand
 
-MAX_SIDE = 1024
-
 WAIT = 1 << 0
 PIVOTS_FROM_ZERO = 1 << 1
 PERIODIC = 1 << 2
@@ -292,6 +290,15 @@ OPERATIONS: dict[str, tuple[list[Operand], list[Operand]]] = {
         ],
         [
             Operand("x", MATRIX, (F32, F64, C64, C128)),
+        ],
+    ),
+    "geqrf": (
+        [
+            Operand("a", MATRIX, (F32, F64, C64, C128)),
+        ],
+        [
+            Operand("qr", MATRIX, (F32, F64, C64, C128)),
+            Operand("tau", ROWS, (F32, F64, C64, C128)),
         ],
     ),
 }
