@@ -36,13 +36,8 @@ var codes = []struct {
 }
 
 // answer calls f and returns the code for its error or its panic.
-func answer(f func() error) (code C.int) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			code = report(fmt.Errorf("internal error: %v", cause))
-		}
-	}()
-	if err := f(); err != nil {
+func answer(f func() error) C.int {
+	if err := foreign.Catch(f); err != nil {
 		return report(err)
 	}
 	return C.MANYMAT_OK

@@ -84,8 +84,9 @@ MANYMAT_API int64_t manymat_last_failures(const manymat_failure **failures);
  * whose settings cannot be changed.
  *
  * The handle of a GPU takes pointers to that GPU's memory (managed memory too) and to the host's, in any mix. A call
- * with device pointers alone is enqueued on the handle's stream and returns at once. Any other call waits for the stream,
- * and returns when its results are there. All other handles take host pointers only.
+ * with device pointers alone is enqueued on the handle's stream and returns at once, unless its matrices are so large
+ * that the CPU takes part. Any other call waits for the stream, and returns when its results are there. All other handles
+ * take host pointers only.
  */
 typedef struct manymat_handle_ *manymat_handle;
 
@@ -127,7 +128,7 @@ MANYMAT_API int manymat_set_interrupt(manymat_handle handle, int (*interrupt)(vo
 /* Allocates uninitialised memory on the handle's GPU, or else on the host. After an error, *pointer is NULL. */
 MANYMAT_API int manymat_malloc(manymat_handle handle, void **pointer, size_t bytes);
 
-/* Frees what manymat_malloc gave for a handle of the same device, unless it is NULL. A GPU first finishes its work. */
+/* Frees what manymat_malloc gave for a handle of the same device, unless it is NULL. A GPU first finishes all its work. */
 MANYMAT_API int manymat_free(manymat_handle handle, void *pointer);
 
 /* Copies between any two pointers that the handle takes. Both of them and the size are multiples of 4. */

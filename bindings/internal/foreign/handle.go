@@ -130,5 +130,19 @@ func (h *Handle) RunNow(ctx context.Context, c *engine.Call) error {
 		return err
 	}
 	c.Device = h.Device()
-	return engine.Run(ctx, c)
+	return RunPolled(ctx, c)
 }
+
+// RunPolled is engine.Run, but never leaves the calling thread waiting for others so long that it misses its polls.
+func RunPolled(ctx context.Context, c *engine.Call) error {
+	if c.Stream != nil || !slices.ContainsFunc(c.Inputs[:], isLarge) {
+		return engine.Run(ctx, c)
+	}
+	apart := *c // Only this one escapes to the heap.
+	err := attend(ctx, func() error { return engine.Run(ctx, &apart) })
+	*c = apart
+	return err
+}
+
+// isLarge reports whether a matrix may keep one thread busy for seconds, while the others wait for it.
+func isLarge(a *engine.Array) bool { return a != nil && a.Shape().Rows*a.Shape().Cols >= 512*512 }

@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 )
@@ -18,6 +19,32 @@ func Polling(poll Poll) context.Context {
 	c := &polling{poll: poll, began: time.Now()}
 	c.Context, c.cancel = context.WithCancel(context.Background())
 	return c
+}
+
+// attend runs work on another goroutine, so that the caller's is free to poll.
+func attend(ctx context.Context, work func() error) error {
+	done := make(chan error)
+	go func() { done <- Catch(work) }()
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-ticker.C:
+			_ = ctx.Err() // The work sees it too.
+		}
+	}
+}
+
+// Catch calls f, and returns a panic of it as an error.
+func Catch(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return f()
 }
 
 type polling struct {

@@ -84,7 +84,7 @@ func (c *Call) runCall(call engine.Call, info *operand, arrays []*engine.Array) 
 	if call.Stream, call.Device = c.stream, c.handle.Device(); call.Op.IsRoutine() {
 		call.Device = c.device
 	}
-	err := engine.Run(c.ctx, &call)
+	err := foreign.RunPolled(c.ctx, &call)
 	if _, flagged := errors.AsType[*engine.BatchError](err); !flagged {
 		c.fail(err)
 	}
