@@ -41,7 +41,7 @@ func (d *Device) WithThreads(n int) *Device {
 type DeviceInfo struct {
 	// Name is what [Open] takes.
 	Name string
-	// Arch is the instruction set of the kernels: avx512, avx2 or interp, or a GPU's, such as sm_90.
+	// Arch is the instruction set of the kernels: avx512, avx2, neon or interp, or a GPU's, such as sm_90.
 	Arch string
 	// Threads is the most that a call on the CPU uses.
 	Threads int

@@ -41,6 +41,6 @@
 // Everything is safe for concurrent use, as long as no batch is written while it is otherwise in use.
 // Cancelling the context stops long work.
 //
-// The environment variable MANYMAT_CPU forces a CPU back end: avx512, avx2 or interp. The build tag
+// The environment variable MANYMAT_CPU forces a CPU back end: avx512, avx2, neon or interp. The build tag
 // nocuda leaves out the GPU, and with it the dependence on the system's dynamic loader.
 package manymat

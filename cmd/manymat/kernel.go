@@ -40,7 +40,7 @@ Stages:
 	flags.SortFlags = false
 	addSizeFlags(cmd, &c.Size)
 	dtypeFlag(flags, &c.DType)
-	parsedFlag(flags, &c.Target, "target", "sm_90", "the `processor`: avx2, avx512, or a GPU from sm_70 up", listing.ParseTarget)
+	parsedFlag(flags, &c.Target, "target", "sm_90", "the `processor`: avx2, avx512, neon, or a GPU from sm_70 up", listing.ParseTarget)
 	parsedFlag(flags, &c.stage, "stage", "ir", "the `stage` to give: "+strings.Join(listing.Stages, ", "), oneOf(listing.Stages...))
 	parsedFlag(flags, &c.Plan, "plan", "", "a `plan` in place of the usual one, such as 8x4+stage", optional(tile.ParsePlan))
 	flags.BoolVar(&c.ColumnMajor, "column-major", false, "take every operand as column-major")

@@ -149,7 +149,7 @@ func TestKernelStages(t *testing.T) {
 	command(t, exitError, "kernel inv --n 8 --plan 3x1")
 	command(t, exitError, "kernel inv --n 8 --target avx2 --stage ptx")
 
-	for _, target := range []string{"avx2", "avx512"} {
+	for _, target := range []string{"avx2", "avx512", "neon"} {
 		command(t, exitDone, "kernel chol --n 3 --stage code -o code.bin --target "+target)
 		if vzeroupper := []byte{0xc5, 0xf8, 0x77}; !bytes.Contains(read(t, "code.bin"), vzeroupper) {
 			t.Errorf("%s: not a kernel's machine code", target)

@@ -203,7 +203,7 @@ func (d *Device) maxThreads() int {
 // Info describes a device.
 type Info struct {
 	Name string // as Open takes it
-	// Backend is the instruction set: avx512, avx2 or interp, or a GPU's, such as sm_90.
+	// Backend is the instruction set: avx512, avx2, neon or interp, or a GPU's, such as sm_90.
 	Backend string
 	Threads int             // of a CPU
 	GPU     cuda.Properties // zero for a CPU

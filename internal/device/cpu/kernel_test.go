@@ -143,6 +143,31 @@ func TestLongKernelPausesAndResumes(t *testing.T) {
 	})
 }
 
+// TestFarJumpsAndSpills has a loop, a rare branch, constants and spills beyond what one Arm instruction reaches.
+func TestFarJumpsAndSpills(t *testing.T) {
+	if !slices.Contains(Available(), NEON) {
+		t.Skip("on x86 one instruction reaches everything")
+	}
+	const length, passes, megabyte = 5000, 12, 1 << 20
+	b := ir.NewBuilder("far", 2, 2)
+	b.For(b.Int(ir.I64, 0), b.Int(ir.I64, 2), 1, func(ir.Value) {
+		x := b.Load(ownItem(b, 0, ir.I64), ir.I64, length)
+		b.IfRarely(ir.Block, b.Do(ir.Lt, x[0], x[1]), func() { b.Store(ownItem(b, 1, ir.I64), x[2]) })
+		for i := range passes * length {
+			x[i%length] = b.Do(ir.Add, x[i%length], b.Do(ir.Xor, x[(i*37+1)%length], b.Int(ir.I64, int64(i%length))))
+		}
+		b.Yield()
+		b.Store(ownItem(b, 0, ir.I64), x...)
+	})
+	p := mustFinish(t, b)
+	k := mustCompile(t, p, NEON)
+	if k.budget = 0; k.code.Text < megabyte || k.code.Below < 64<<10 {
+		t.Errorf("%d bytes of code and %d of spills are within reach", k.code.Text, k.code.Below)
+	}
+	args, memory := launch(5, 8*length)
+	agree(t, p, k.Run, args, memory)
+}
+
 func TestConcurrentRunsDuringCollections(t *testing.T) {
 	eachNative(t, func(t *testing.T, on target) {
 		const length = 50 // enough to spill
