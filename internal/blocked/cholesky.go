@@ -9,7 +9,8 @@ import (
 )
 
 // Cholesky overwrites the upper triangle of a with U, where A = Uᴴ·U (LAPACK's potrf), and leaves the rest
-// undefined. A pivot that is not positive flags the matrix. It is quickest if a is row-major.
+// undefined. A pivot that is not positive flags the matrix, and the block before it stays valid. It is quickest if a
+// is row-major.
 func (m *Machine) Cholesky(a View) {
 	leaf := leafOrder / 2
 	if m.isFreeGPU() {
@@ -60,7 +61,7 @@ func (f cornerFactorer) Generate(t tile.Target) (*ir.Program, error) {
 		k.AsLaterSteps(func() {
 			corner := k.Input(0, f.storage, f.dtype, f.order, f.order)
 			a := k.Load(corner, tile.Hermitian)
-			algo.Cholesky(k, a)
+			algo.PartialCholesky(k, a)
 			a.Store(corner, tile.Triangular)
 		})
 	})

@@ -3,6 +3,7 @@ package blocked
 import (
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/status"
 	"github.com/manymat/manymat/internal/tile"
 )
 
@@ -13,6 +14,10 @@ type Move struct {
 	Mirror bool
 	// Only leaves it open what the destination holds outside the part.
 	Only bool
+	// Exactly is Only, and leaves the destination as it is there.
+	Exactly bool
+	// Unless, if it is a failure, leaves the destination as it is for the matrices that are flagged with it.
+	Unless status.Code
 	// Scale, if present, has a real factor for each matrix.
 	Scale View
 	// Rows and Cols, if present, are columns of I32 that say which of the source's goes to each place.
@@ -31,7 +36,8 @@ func (m *Machine) Copy(dst, src View, how Move) {
 	}
 	m.run(m.pass(&step{
 		kernel: copier{
-			dtype: dst.DType, from: m.sourceOf(src, how.Part, how.Mirror), adjacent: m.isAdjacent(dst), only: how.Only,
+			dtype: dst.DType, from: m.sourceOf(src, how.Part, how.Mirror), adjacent: m.isAdjacent(dst), only: how.Only || how.Exactly,
+			exactly: how.Exactly, unless: how.Unless,
 			scales: !how.Scale.isAbsent(), picksRows: !how.Rows.isAbsent(), picksCols: !how.Cols.isAbsent(), result: how.Result,
 		},
 		operands: operands{dst, src, src.T(), how.Scale, how.Rows, how.Cols.T()},
@@ -42,6 +48,8 @@ type copier struct {
 	dtype                                                array.DType
 	from                                                 source
 	adjacent, only, scales, picksRows, picksCols, result bool
+	exactly                                              bool
+	unless                                               status.Code
 }
 
 func (k copier) Generate(t tile.Target) (*ir.Program, error) {
@@ -53,6 +61,10 @@ func (k copier) Generate(t tile.Target) (*ir.Program, error) {
 		if k.only {
 			written = k.from.part.Triangle
 		}
+		wanted := c.Bool(true)
+		if k.unless != status.Done {
+			wanted = outcomeCode(c).Equals(c.Int(int(k.unless))).Not()
+		}
 		eachPatch(c, written, func(p patch) {
 			xs := k.load(c, p)
 			for r, i := range p.rows {
@@ -61,7 +73,11 @@ func (k copier) Generate(t tile.Target) (*ir.Program, error) {
 					c.CheckResult(x)
 					x = c.PlusZero(x)
 				}
-				c.Operand(0, k.dtype, k.adjacent).From(i, p.left).Along().Store(x, p.live)
+				where := p.live.And(wanted)
+				if k.exactly {
+					where = where.And(p.holds(c, written, i))
+				}
+				c.Operand(0, k.dtype, k.adjacent).From(i, p.left).Along().Store(x, where)
 			}
 		})
 	})

@@ -42,10 +42,15 @@ func (m *Machine) solveDefinite(x, u, b, scale View) {
 }
 
 func cholInv(m *Machine, c *Call) {
+	m.Copy(c.Out[0], m.inverseFromFactor(c), Move{Part: upperHermitian, Mirror: true, Result: true})
+}
+
+// inverseFromFactor returns the upper triangle of the inverse, in the workspace.
+func (m *Machine) inverseFromFactor(c *Call) View {
 	u, _ := m.surveyed(c.asUpper(c.In[0]), upper)
 	m.checkPivots(u.Diagonal(), 0)
 	m.InvertFactored(u)
-	m.Copy(c.Out[0], u, Move{Part: upperHermitian, Mirror: true, Result: true})
+	return u
 }
 
 func spdInv(m *Machine, c *Call) {
@@ -74,6 +79,12 @@ func spdSolve(m *Machine, c *Call) {
 }
 
 func triSolve(m *Machine, c *Call) {
+	m.CheckInput(c.In[1], tile.General)
+	m.finish(m.substituteCall(c))
+}
+
+// substituteCall solves with the call's triangle, and returns the solution or its transpose.
+func (m *Machine) substituteCall(c *Call) View {
 	a, b, x, part := c.In[0], c.In[1], c.Out[0], lower
 	if c.Options.Has(op.Upper) {
 		part = upper
@@ -92,8 +103,9 @@ func triSolve(m *Machine, c *Call) {
 	}
 	t, scale := m.scaled(a, part)
 	m.checkPivots(t.Diagonal(), 0)
-	m.CheckInput(b, tile.General)
-	m.Copy(x, b, Move{Scale: scale})
+	if m.Copy(x, b, Move{Scale: scale}); c.Options.Has(op.Alpha) {
+		m.Multiply(x, 0, t.ColRange(0, 0), b.RowRange(0, 0), c.Coefficients.Alpha)
+	}
 	m.SolveTriangular(Triangle{View: t, Upper: part.Triangle == tile.Upper}, x)
-	m.finish(x)
+	return x
 }

@@ -81,23 +81,31 @@ func (m *Machine) clearOutcomes(count int) {
 	m.Fill(all, 0, 0)
 }
 
-// spoil overwrites an output of the matrices that are flagged, unless their code is the one to keep: numbers with
+func outcomeCode(c *tile.Crew) tile.Int {
+	_, code := c.Outcome().DivMod(1 << status.CodeBits)
+	return code
+}
+
+// spoil overwrites a part of an output of the matrices that are flagged, unless their code is the one to keep: numbers with
 // NaN, pivots with no exchange, and a count with 0.
-func (m *Machine) spoil(out View, keep status.Code, firstPivot int) {
+func (m *Machine) spoil(out View, part tile.Part, keep status.Code, firstPivot int) {
 	if out.IsEmpty() {
 		return
 	}
 	if out.runsDown() {
-		out = out.T()
+		out, part = out.T(), flipped(part)
 	}
-	m.run(&step{kernel: spoiler{out.DType}, operands: operands{out}, sizes: sizes{out.Rows, out.Cols, int(keep), firstPivot}})
+	m.run(&step{kernel: spoiler{out.DType, part.Triangle}, operands: operands{out}, sizes: sizes{out.Rows, out.Cols, int(keep), firstPivot}})
 }
 
-type spoiler struct{ dtype array.DType }
+type spoiler struct {
+	dtype    array.DType
+	triangle tile.Triangle
+}
 
 func (k spoiler) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("spoil", k.dtype, t, 256, func(c *tile.Crew) {
-		_, code := c.Outcome().DivMod(1 << status.CodeBits)
+		code := outcomeCode(c)
 		c.If(c.Int(0).Less(code).And(code.Equals(c.Size(2)).Not()), func() {
 			c.For(c.Int(0), c.Size(0), 1, func(i tile.Int) {
 				sweep(c, c.Int(0), c.Size(1), func(first tile.Int, live tile.Mask) {
@@ -105,7 +113,7 @@ func (k spoiler) Generate(t tile.Target) (*ir.Program, error) {
 					if k.dtype == array.I32 {
 						at.StoreInt(first.Add(c.Lane()).Add(c.Size(3)), live)
 					} else {
-						at.Store(c.Complex(nan, nan), live)
+						at.Store(c.Complex(nan, nan), live.And(patch{left: first}.holds(c, k.triangle, i)))
 					}
 				})
 			})

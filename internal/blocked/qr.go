@@ -3,14 +3,19 @@ package blocked
 import "github.com/manymat/manymat/internal/array"
 
 func qr(m *Machine, c *Call) {
-	a, r := c.In[0], c.Out[len(c.Out)-1]
+	if f := m.factorQR(c.In[0], c.Out[len(c.Out)-1]); len(c.Out) > 1 {
+		f.form(c.Out[0])
+	}
+}
+
+// factorQR sets r, and returns the reflections in the workspace.
+func (m *Machine) factorQR(a, r View) reflections {
 	units := m.reduce(a, greatestExponent, View{})
 	f := m.newReflections(a.DType, a.Count, a.Rows, a.Cols, min(a.Rows, a.Cols))
 	m.rescale(f.v, a, scaling{down: units})
 	f.factor(r)
-	if m.rescale(r, r, scaling{up: units, times: 1, result: true}); len(c.Out) > 1 {
-		f.form(c.Out[0])
-	}
+	m.rescale(r, r, scaling{up: units, times: 1, result: true})
+	return f
 }
 
 // reflections is a QR factorization by Householder's method, with LAPACK's signs. Q is a product of block

@@ -52,6 +52,18 @@ var table = map[*op.Operation]entry{
 	op.LstSq:     {run: lstSq},
 	op.WLstSq:    {run: lstSq},
 	op.PInv:      {run: pInv},
+
+	op.Gesv:            {run: gesv, keep: status.Singular},
+	op.Getrf:           {run: lu, keep: status.Singular},
+	op.GetrfUnpivoted:  {run: getrfUnpivoted, keep: status.Singular},
+	op.GetrsTransposed: {run: getrsTransposed},
+	op.Getri:           {run: getri, keep: status.Singular},
+	op.Potrf:           {run: potrf, keep: status.NotPositiveDefinite},
+	op.Potri:           {run: potri, keep: status.Singular},
+	op.Posv:            {run: potrf, keep: status.NotPositiveDefinite},
+	op.Trsm:            {run: trsm},
+	op.Herk:            {run: herk},
+	op.Geqrf:           {run: geqrf},
 }
 
 // Limit reports whether the package has the operation, and if so the longest shorter side of its first input.
@@ -72,8 +84,8 @@ func (m *Machine) Run(c *Call) (outcomes View) {
 	m.clearOutcomes(c.In[0].Count)
 	defer m.Release(m.Mark())
 	e.run(m, c)
-	for _, out := range c.Out {
-		m.spoil(out, e.keep, c.Options.FirstPivot())
+	for i, out := range c.Out {
+		m.spoil(out, c.written(i), e.keep, c.Options.FirstPivot())
 	}
 	return m.outcomes
 }

@@ -118,6 +118,8 @@ func (j *job) take(i int, a *Array) error {
 func (j *job) checkOperand(i int) error {
 	a := &j.views[i]
 	switch t, shape := j.want(i); {
+	case a.IsIndirect() && j.isSequence():
+		return errorf(ErrShape, "%s is a table of pointers, which only an operation of one kernel can follow", j.name(i))
 	case a.dtype != t:
 		return errorf(ErrType, "%s has type %v, but must have %v since %s has %v", j.name(i), a.dtype, t, j.name(0), j.dtype)
 	case a.layout.Shape != shape:

@@ -9,7 +9,7 @@ import (
 )
 
 // The operations that differ from those of All as LAPACK's routines do: they keep their factors, write one triangle,
-// and leave what LAPACK leaves after a failure that it knows. So their outputs must lie where the kernel runs.
+// and leave what LAPACK leaves after a failure that it knows.
 var (
 	Gesv = &Operation{
 		Name: "gesv", Inputs: []Operand{inA, inB}, Outputs: []Operand{factorLU, pivots, solution},
@@ -68,6 +68,12 @@ var (
 
 // IsRoutine reports whether the operation is in Routines.
 func (o *Operation) IsRoutine() bool { return slices.Contains(Routines, o) }
+
+// WritesHalf reports whether the operation writes only one triangle of its first output.
+func (o *Operation) WritesHalf() bool { return o.half }
+
+// Preserves reports whether the operation may leave a part of an output as it was. It must then run where that lies.
+func (o *Operation) Preserves() bool { return o.half || o == Gesv || o == Getri }
 
 // half returns what an operation stores of its first output.
 func (j *job) half(o *Operation) tile.Part {

@@ -49,25 +49,41 @@ func (o Operand) restrict(elements []element, xs []Scalar) {
 			xs[n] = k.Equal(e.i.Plus(o.firstRow), e.j).Pick(o.stored.Diagonal.apply(xs[n]), xs[n])
 		}
 	}
-	if o.spared.k == nil {
-		return
+	switch {
+	case o.spared.k == nil || k.stages(o):
+	case k.Target.IsGPU():
+		for n, e := range elements {
+			elements[n].where = e.where.And(o.spared.Not())
+		}
+	default:
+		o.reload(elements, xs)
 	}
-	cells := make([]Variable, len(xs))
+}
+
+// reload gives a CPU's spared matrices the elements that they have.
+func (o Operand) reload(elements []element, xs []Scalar) {
+	k, cells := o.k, make([]Variable, len(xs))
 	for n, x := range xs {
 		cells[n] = k.NewVariable(x.widened())
 	}
 	k.b.IfRarely(k.team(), o.spared.v, func() {
-		// A few at a time, so that this branch does not set the kernel's need for registers.
-		const few = 8
-		for first := 0; first < len(xs); first += few {
-			some := elements[first:min(first+few, len(xs))]
-			for n, old := range k.load(o.dtype, o.places(some, k.Bool(true))) {
-				cells[first+n].Set(o.spared.Pick(old, xs[first+n]))
-			}
-			k.b.Barrier(ir.Subgroup)
+		for n, old := range k.load(o.dtype, o.places(elements, k.Bool(true))) {
+			cells[n].Set(o.spared.Pick(old, xs[n]))
 		}
 	})
 	for n, cell := range cells {
 		xs[n] = cell.Get()
 	}
+}
+
+// overwrites reports whether the given matrix of the team is to be stored.
+func (s *stage) overwrites(matrix Index) Mask {
+	k, spared := s.k, s.operand.spared
+	switch {
+	case spared.k == nil:
+		return k.Bool(true)
+	case s.matrices == 1:
+		return spared.Not()
+	}
+	return Int{k, k.b.DoImm(ir.Shuffle, ir.SubgroupSize, spared.bit().v, k.IntOf(k.times(matrix, k.group)).v)}.Equals(k.Int(0))
 }

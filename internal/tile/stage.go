@@ -169,7 +169,7 @@ func (s *stage) copies(slab Span, triangle Triangle, loading bool) (global, shar
 			matrix = k.divide(e, each)
 		}
 		i, j := o.orient(k.add(line, k.times(matrix, -count)).Plus(slab.from.off), k.modulo(e, s.length))
-		ours := k.Less(e, At(s.matrices*each)).And(k.holds(triangle, i, j))
+		ours := k.Less(e, At(s.matrices*each)).And(k.holds(triangle, i, j)).And(s.overwrites(matrix))
 		padding := k.add(k.times(line, s.pitch-s.length), k.times(matrix, s.size-count*s.pitch))
 		shared = append(shared, placeAt(ir.Shared, k.add(k.add(s.buffer, e), padding), ours))
 

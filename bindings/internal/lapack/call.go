@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/manymat/manymat/bindings/internal/foreign"
 	"github.com/manymat/manymat/internal/array"
@@ -22,7 +23,10 @@ type Call struct {
 	count  int
 	err    error
 
+	// operands point into room, which is enough for any routine.
 	operands []*operand
+	room     [mostOperands]operand
+	taken    int
 	// info is nil if the routine has none, or the caller wants none. Its codes start after the order.
 	info  *operand
 	order int
@@ -33,14 +37,28 @@ type Call struct {
 	device *engine.Device // for kernels that must run where the operands are
 }
 
+const mostOperands = 10
+
+var calls = sync.Pool{New: func() any { return &Call{operands: make([]*operand, 0, mostOperands)} }}
+
 // Do runs a routine on count matrices of the given type. Flagged matrices are no error, since info tells of them.
 func Do(ctx context.Context, h *foreign.Handle, name string, t array.DType, count int, routine func(*Call)) error {
-	c := &Call{ctx: ctx, handle: h, dtype: t, count: count, operands: make([]*operand, 0, 8)}
-	c.sizes("count", count)
-	if routine(c); c.err == nil || errors.Is(c.err, context.Canceled) {
-		return c.err
+	err := run(ctx, h, t, count, routine)
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
 	}
-	return fmt.Errorf("%c%s: %w", "sdcz"[t], name, c.err)
+	return fmt.Errorf("%c%s: %w", "sdcz"[t], name, err)
+}
+
+func run(ctx context.Context, h *foreign.Handle, t array.DType, count int, routine func(*Call)) error {
+	c := calls.Get().(*Call)
+	c.ctx, c.handle, c.dtype, c.count = ctx, h, t, count
+	c.sizes("count", count)
+	routine(c)
+	err := c.err
+	*c = Call{operands: c.operands[:0]}
+	calls.Put(c)
+	return err
 }
 
 // ArgumentError says which argument of a routine is wrong.
@@ -81,7 +99,7 @@ func (c *Call) runCall(call engine.Call, info *operand, arrays []*engine.Array) 
 	if info != nil {
 		call.Status, call.InfoOrder = info.Array, c.order
 	}
-	if call.Stream, call.Device = c.stream, c.handle.Device(); call.Op.IsRoutine() {
+	if call.Stream, call.Device = c.stream, c.handle.Device(); call.Op.Preserves() {
 		call.Device = c.device
 	}
 	err := foreign.RunPolled(c.ctx, &call)

@@ -39,7 +39,7 @@ type problem struct {
 	// pointers passes matrices as tables. The members then lie out of order.
 	pointers bool
 
-	args  []any // of types byte, int, scalar, *argument and workspace
+	args  []any // a scalar, an *argument, a workspace, or else passed as it is
 	arena []byte
 	info  *argument
 }

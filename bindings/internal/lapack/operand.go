@@ -1,6 +1,8 @@
 package lapack
 
 import (
+	"slices"
+
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
@@ -37,10 +39,18 @@ type operand struct {
 	table hostTable
 }
 
+func (c *Call) newOperand(t array.DType, l array.Layout) *operand {
+	o := &c.room[c.taken]
+	o.dtype, o.layout = t, l
+	c.taken++
+	return o
+}
+
 // add adds an argument. One without elements is never used.
 func (c *Call) add(name string, t array.DType, b Batch, rows, cols int, use usage) *operand {
 	shape := array.Shape{Count: c.count, Rows: rows, Cols: cols}
-	o := &operand{name: name, dtype: t, layout: array.Layout{Shape: shape, Strides: array.Strides{Batch: b.Stride, Row: 1, Col: b.LD}}, usage: use}
+	o := c.newOperand(t, array.Layout{Shape: shape, Strides: array.Strides{Batch: b.Stride, Row: 1, Col: b.LD}})
+	o.name, o.usage = name, use
 	if c.err != nil || shape.IsEmpty() {
 		return o
 	}
@@ -61,7 +71,7 @@ func (c *Call) add(name string, t array.DType, b Batch, rows, cols int, use usag
 
 // temporary adds a batch that lasts for one piece.
 func (c *Call) temporary(t array.DType, rows, cols int) *operand {
-	o := &operand{dtype: t, layout: array.ColumnMajor(array.Shape{Count: c.count, Rows: rows, Cols: cols})}
+	o := c.newOperand(t, array.ColumnMajor(array.Shape{Count: c.count, Rows: rows, Cols: cols}))
 	c.operands = append(c.operands, o)
 	return o
 }
@@ -69,6 +79,13 @@ func (c *Call) temporary(t array.DType, rows, cols int) *operand {
 func (o *operand) isTemporary() bool { return o.whole == nil && o.table == nil }
 
 func (o *operand) isOnGPU() bool { return o.whole != nil && o.whole.GPU() != nil }
+
+func (o *operand) side() string {
+	if o.isOnGPU() {
+		return "the GPU's"
+	}
+	return "the host's"
+}
 
 func (c *Call) checkAgainstOthers(o *operand) {
 	if o.writes && o.whole != nil && o.whole.Layout().OverlapsItself() {
@@ -79,8 +96,7 @@ func (c *Call) checkAgainstOthers(o *operand) {
 			continue
 		}
 		if o.isOnGPU() != other.isOnGPU() {
-			sides := map[bool]string{false: "the host's", true: "the GPU's"}
-			c.refuse(o.name, engine.ErrDevice, "is in %s memory, but %s is in %s", sides[o.isOnGPU()], other.name, sides[other.isOnGPU()])
+			c.refuse(o.name, engine.ErrDevice, "is in %s memory, but %s is in %s", o.side(), other.name, other.side())
 		} else if (o.writes || other.writes) && o.whole != nil && other.whole != nil {
 			if overlap, _ := o.whole.Overlaps(other.whole); overlap {
 				c.refuse(o.name, engine.ErrOverlap, "overlaps %s", other.name)
@@ -89,8 +105,10 @@ func (c *Call) checkAgainstOthers(o *operand) {
 	}
 }
 
-// The most scratch memory that a piece takes, unless a single member needs more.
-const hostPieceBytes, gpuPieceBytes = 32 << 20, 256 << 20
+type limits struct{ host, gpu int }
+
+// pieceBytes is the most scratch memory that a piece takes, unless a single member needs more.
+var pieceBytes = limits{32 << 20, 256 << 20}
 
 // do calls body for one piece of the batch after another. Only operands that need scratch memory make several.
 func (c *Call) do(body func()) {
@@ -108,9 +126,9 @@ func (c *Call) do(body func()) {
 		body()
 		return
 	}
-	limit, bytes := hostPieceBytes, 0
+	limit, bytes := pieceBytes.host, 0
 	if c.stream != nil {
-		limit = gpuPieceBytes
+		limit = pieceBytes.gpu
 	}
 	size := min(max(limit/memberBytes, 1), c.count)
 	for _, o := range c.operands {
@@ -170,13 +188,11 @@ func (c *Call) slice(a *engine.Array, first, count int) *engine.Array {
 
 // doNothing is do for a routine on empty matrices. It reports whether any of the sizes is zero, and then clears info.
 func (c *Call) doNothing(sizes ...int) bool {
-	for _, size := range sizes {
-		if size == 0 {
-			c.do(c.clearInfo)
-			return true
-		}
+	empty := slices.Contains(sizes, 0)
+	if empty {
+		c.do(c.clearInfo)
 	}
-	return false
+	return empty
 }
 
 func (c *Call) clearInfo() {

@@ -22,6 +22,7 @@ import (
 	"github.com/manymat/manymat/bindings/internal/foreign"
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/engine"
+	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/verify"
 )
 
@@ -30,7 +31,7 @@ import (
 var (
 	rounds  = flag.Int("rounds", 1, "how often to draw each routine at each size")
 	seed    = flag.Uint64("seed", 1, "of the draws")
-	sizes   = flag.String("sizes", "0 1 2 4 7 19 36", "the longest sides")
+	sizes   = flag.String("sizes", "0 1 2 4 7 19 36 147", "the longest sides")
 	devices = flag.String("devices", "cpu simulated cuda", "of which those that are present are tested")
 )
 
@@ -218,6 +219,9 @@ func TestRoutinesMatchLAPACK(t *testing.T) {
 					Generator: verify.NewGenerator(dtype, *seed, stream), random: random, name: r.method,
 				}
 				must(fmt.Sscan(longest[turn%len(longest)], &tr.size))
+				if tr.size > op.MaxOrder && h == simulated && *rounds == 1 { // That is slow.
+					continue
+				}
 				t.Run(fmt.Sprintf("%s/%s/%v/%d", r.method, device, dtype, tr.size), func(t *testing.T) {
 					t.Parallel()
 					r.draw(tr)

@@ -74,14 +74,13 @@ func (c *Call) MatinvBatched(n int, a, inverse Batch, info Info) {
 
 // PotrsBatched is Potrs with a single info, which becomes 0.
 func (c *Call) PotrsBatched(uplo byte, n, nrhs int, a, b Batch, info unsafe.Pointer) {
-	single := *c
-	single.count, single.operands = 1, nil
-	single.report(Info{info, true}, n)
-	c.fail(single.err)
-	if c.Potrs(uplo, n, nrhs, a, b, Info{Optional: true}); c.err == nil {
-		single.do(single.clearInfo)
-		c.fail(single.err)
-	}
+	c.fail(run(c.ctx, c.handle, c.dtype, 1, func(single *Call) {
+		if single.report(Info{info, true}, n); single.err == nil {
+			c.Potrs(uplo, n, nrhs, a, b, Info{Optional: true})
+			single.fail(c.err)
+			single.do(single.clearInfo)
+		}
+	}))
 }
 
 // GeqrfBatched is Geqrf without info.
