@@ -34,6 +34,8 @@ install: library
 	$(FILL_IN) bindings/c/manymatConfig.cmake.in >'$(ROOT)/lib/cmake/manymat/manymatConfig.cmake'
 	$(FILL_IN) bindings/c/manymatConfigVersion.cmake.in >'$(ROOT)/lib/cmake/manymat/manymatConfigVersion.cmake'
 	install -d '$(ROOT)/share/manymat'
+	install -d '$(ROOT)/share/manymat/fortran'
+	install -m 644 bindings/fortran/manymat* '$(ROOT)/share/manymat/fortran'
 	cp -R bindings/matlab '$(ROOT)/share/manymat'
 
 windows:

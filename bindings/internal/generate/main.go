@@ -28,6 +28,8 @@ func files() []file {
 		{"bindings/c/include/manymat_lapack.h", "lapack.h.tmpl", lapack()},
 		{"bindings/c/lapack.c", "lapack.c.tmpl", lapack()},
 		{"bindings/c/lapack.go", "lapack.go.tmpl", lapack()},
+		{"bindings/fortran/manymat_interfaces.inc", "fortran_interfaces.tmpl", fortran()},
+		{"bindings/fortran/manymat_procedures.inc", "fortran_procedures.tmpl", fortran()},
 		{"bindings/python/src/manymat/_table.py", "table.py.tmpl", table()},
 		{"bindings/python/src/manymat/__init__.pyi", "signatures.pyi.tmpl", nil},
 	}, matlabFiles()...)

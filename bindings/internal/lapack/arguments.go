@@ -1,6 +1,7 @@
 package lapack
 
 import (
+	"math/cmplx"
 	"strings"
 	"unicode"
 	"unsafe"
@@ -97,7 +98,7 @@ func (c *Call) scalar(name string, t array.DType, p unsafe.Pointer) (x complex12
 	default:
 		x = *(*complex128)(p)
 	}
-	if x-x != 0 {
+	if cmplx.IsInf(x) || cmplx.IsNaN(x) {
 		c.refuse(name, foreign.ErrArgument, "is %v, but must be finite", x)
 	}
 	return x

@@ -3,6 +3,7 @@ package lapack
 import (
 	"bytes"
 	"encoding/binary"
+	"math/cmplx"
 	"reflect"
 	"testing"
 	"unsafe"
@@ -103,7 +104,7 @@ func (p *problem) fill(a *argument, fill func(k int) verify.Matrix) *argument {
 	one := array.RowMajor(array.Shape{Count: 1, Rows: 1, Cols: 1})
 	for k := 0; k < p.count && fill != nil; k++ {
 		fill(k).Map(func(i, j int, z complex128) complex128 {
-			if z == z {
+			if !cmplx.IsNaN(z) {
 				verify.Scalar(z).Store(p.arena, a.dtype, a.member(k)+a.layout.Offset(0, i, j), one, 0)
 			}
 			return z

@@ -119,7 +119,7 @@ func (tr *trial) tolerance() float64 {
 
 func largest(m verify.Matrix) (size float64) {
 	for _, z := range m.Data {
-		if z == z {
+		if !cmplx.IsNaN(z) {
 			size = max(size, cmplx.Abs(z))
 		}
 	}
@@ -131,7 +131,7 @@ func (tr *trial) near(t *testing.T, what string, got, want verify.Matrix) {
 	t.Helper()
 	bound := tr.tolerance() * max(largest(want), 1)
 	for e, z := range want.Data {
-		if z == z && !(cmplx.Abs(got.Data[e]-z) <= bound) {
+		if !cmplx.IsNaN(z) && !(cmplx.Abs(got.Data[e]-z) <= bound) {
 			t.Fatalf("%s has %v at (%d, %d), want %v", what, got.Data[e], e/want.Cols, e%want.Cols, z)
 		}
 	}
