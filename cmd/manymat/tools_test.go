@@ -149,9 +149,10 @@ func TestKernelStages(t *testing.T) {
 	command(t, exitError, "kernel inv --n 8 --plan 3x1")
 	command(t, exitError, "kernel inv --n 8 --target avx2 --stage ptx")
 
-	for _, target := range []string{"avx2", "avx512", "neon"} {
+	const vzeroupper, armReturn = "\xc5\xf8\x77", "\xc0\x03\x5f\xd6"
+	for target, ending := range map[string]string{"avx2": vzeroupper, "avx512": vzeroupper, "neon": armReturn} {
 		command(t, exitDone, "kernel chol --n 3 --stage code -o code.bin --target "+target)
-		if vzeroupper := []byte{0xc5, 0xf8, 0x77}; !bytes.Contains(read(t, "code.bin"), vzeroupper) {
+		if !bytes.Contains(read(t, "code.bin"), []byte(ending)) {
 			t.Errorf("%s: not a kernel's machine code", target)
 		}
 	}
