@@ -150,6 +150,7 @@ static void test_device_memory(void) {
     OK(manymat_copy(handle, &by_columns, &by_rows));
     NEED(near(result[1], 3));
     if (gpu >= 0) {
+        REFUSED(invert(NULL, a, result, 1, 2, NULL), DEVICE, "input a is in a GPU's memory");
         REFUSED(invert(handle, a, a, 1 << 30, 16, NULL), DEVICE, "not memory of cuda:0");
         REFUSED(manymat_free(handle, result), ARGUMENT, "not from manymat_malloc");
     }

@@ -18,6 +18,9 @@ import (
 // ErrArgument matches the error for an argument that is wrong in a way that the engine has no kind for.
 var ErrArgument = errors.New("invalid argument")
 
+// OnlyOnGPU reports whether an address is known to be a GPU's, and out of the CPU's reach. It does not start a driver.
+var OnlyOnGPU = func(uintptr) bool { return false }
+
 // Handle is a device and, on a GPU, the stream to work on. It is safe for concurrent use.
 type Handle struct {
 	device atomic.Pointer[engine.Device]
@@ -102,6 +105,9 @@ func (h *Handle) Array(name string, t array.DType, p unsafe.Pointer, l array.Lay
 		}
 		if align := t.Real().Size(); uintptr(p)%uintptr(align) != 0 {
 			return nil, engine.Errorf(ErrArgument, "%s is misaligned: the address of type %v must be a multiple of %d", name, t, align)
+		}
+		if d := h.Device(); !d.IsGPU() && OnlyOnGPU(uintptr(p)) {
+			return nil, engine.Errorf(engine.ErrDevice, "%s is in a GPU's memory, but the handle is of %v: create one of cuda", name, d)
 		}
 	}
 	a, err := h.Device().Borrow(t, p, l)
