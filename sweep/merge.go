@@ -16,9 +16,14 @@ var (
 	ErrNumerics = errors.New("was begun with other arithmetic")
 )
 
+var errNilContext = errors.New("the context is nil")
+
 // Merge reports on all shards in a state directory, and changes nothing there. If some are missing or unfinished,
 // it returns a report on the rest, and an error that names them and matches [ErrIncomplete].
 func Merge(ctx context.Context, dir string) (*Report, error) {
+	if ctx == nil {
+		return nil, errNilContext
+	}
 	st, err := readState(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not the state of a sweep: %w", dir, err)

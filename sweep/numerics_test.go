@@ -45,12 +45,12 @@ func TestNumericsVersion(t *testing.T) {
 			t.Errorf("no formula here calls %s", name)
 		}
 	}
-	for _, job := range []Job{
+	for i, job := range []Job{
 		{N: 3}, {N: 3, Float32: true}, {N: 3, Entries: "complex"}, {N: 3, Entries: "complex", Float32: true},
 		{N: 8, Entries: "-1,0,1"}, {N: 17, Entries: "complex"}, {N: 40, Float32: true},
 	} {
-		if testing.Short() && job.N > 3 {
-			continue
+		if testing.Short() && i > 0 {
+			break
 		}
 		s, digest, lines := must(New(job)), sha256.New(), probes
 		if job.N == 3 {

@@ -67,7 +67,7 @@ func readState(dir string) (*state, error) {
 // openState returns the state that the options name, which it begins if need be.
 func (s *Sweep) openState(ctx context.Context, o *Options) (*state, error) {
 	if ctx == nil {
-		return nil, errors.New("the context is nil")
+		return nil, errNilContext
 	}
 	if err := errors.Join(s.checkRunnable(), o.check()); err != nil {
 		return nil, err

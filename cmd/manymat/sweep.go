@@ -109,11 +109,12 @@ func (c *sweeper) run(cmd *cobra.Command, args []string) error {
 	if err := c.out.check(cmd, c.job.Job); err != nil {
 		return err
 	}
-	if c.slurm > 0 && !c.estimate {
-		err = c.submit(cmd, s, args)
-	} else if err = c.openDevices(); err == nil && c.estimate {
+	switch {
+	case c.estimate:
 		err = c.measure(cmd, s)
-	} else if err == nil {
+	case c.slurm > 0:
+		err = c.submit(cmd, s, args)
+	default:
 		err = c.execute(cmd, s)
 	}
 	if errors.Is(err, sweep.ErrNumerics) {
@@ -122,6 +123,7 @@ func (c *sweeper) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
+// openDevices takes cuda for all usable GPUs. Opening that name itself gives the reason if there is none.
 func (c *sweeper) openDevices() error {
 	for _, name := range c.devices {
 		names := []string{name}
@@ -144,6 +146,9 @@ func (c *sweeper) openDevices() error {
 }
 
 func (c *sweeper) execute(cmd *cobra.Command, s *sweep.Sweep) error {
+	if err := c.openDevices(); err != nil {
+		return err
+	}
 	if err := c.out.open(cmd); err != nil {
 		return err
 	}
@@ -161,6 +166,9 @@ func (c *sweeper) execute(cmd *cobra.Command, s *sweep.Sweep) error {
 }
 
 func (c *sweeper) measure(cmd *cobra.Command, s *sweep.Sweep) error {
+	if err := c.openDevices(); err != nil {
+		return err
+	}
 	if c.slurm > 0 { // This times the last shard, which is never empty.
 		c.options.Shard, c.options.Shards = c.slurm-1, c.slurm
 	}
@@ -185,7 +193,10 @@ func (c *sweeper) inspect(cmd *cobra.Command, s *sweep.Sweep) error {
 	if c.out.picture.path != "" {
 		return usageErrorf("--at draws nothing: leave out --plot")
 	}
-	if err := errors.Join(c.out.file.resolve(cmd), c.out.open(cmd)); err != nil {
+	if err := c.out.resolve(cmd); err != nil {
+		return err
+	}
+	if err := c.out.open(cmd); err != nil {
 		return err
 	}
 	defer c.out.close()

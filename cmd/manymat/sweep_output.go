@@ -25,17 +25,23 @@ type sweepOutput struct {
 func (o *sweepOutput) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&o.file.path, "out", "o", "", "save the results in this `file`: all in .npz or .mat, or the chief array in any other")
+	parsedFlag(flags, &o.file.format, "format", "", "the `format` of that file, whatever its name", oneOf(arrayfile.Formats()...))
 	o.picture.addFlagFor(flags, "the histograms, densities and maps")
 	flags.BoolVar(&o.json, "json", false, "print the results as JSON")
 }
 
-// check finds out before the work whether the job's results suit the files.
-func (o *sweepOutput) check(cmd *cobra.Command, job sweep.Job) error {
-	if err := o.file.resolve(cmd); err != nil {
-		return err
-	}
+func (o *sweepOutput) resolve(cmd *cobra.Command) error {
+	err := o.file.resolve(cmd)
 	if o.json && o.file.path == arrayfile.Standard {
 		return usageErrorf("--json and -o - cannot share standard output")
+	}
+	return err
+}
+
+// check is resolve, and finds out before the work whether the job's results suit the files.
+func (o *sweepOutput) check(cmd *cobra.Command, job sweep.Job) error {
+	if err := o.resolve(cmd); err != nil {
+		return err
 	}
 	if _, err := show.Chief(job.Reductions); err != nil && o.file.path != "" && !o.file.isArchive() {
 		return usageErrorf("%s: %w", o.file.path, err)

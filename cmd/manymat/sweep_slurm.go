@@ -56,6 +56,9 @@ func (c *sweeper) request(options []string) (r slurm.Request, err error) {
 	if c.out.file.path != "" {
 		r.Merge = append(r.Merge, "--out="+absolute(c.out.file.path))
 	}
+	if c.out.file.format != "" {
+		r.Merge = append(r.Merge, "--format="+c.out.file.format)
+	}
 	if c.out.picture.path != "" {
 		r.Merge = append(r.Merge, "--plot="+absolute(c.out.picture.path))
 	}

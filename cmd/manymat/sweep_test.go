@@ -69,6 +69,11 @@ func TestSweepFiles(t *testing.T) {
 	if mustContain(t, string(data), "'<i8'"); engine.Elements[int64](data[len(data)-40:])[2] != 338 {
 		t.Errorf("the counts are %v", data[len(data)-40:])
 	}
+	command(t, exitFlagged, grid+"--mean 1/(y-2) -o failed.npz")
+	expect(t, "failed.npz:failures", array.F64, shape{2}, 1, 4)
+	if out, _ := command(t, exitDone, grid+"--map x+y --format csv"); out != "1.0,2.0,3.0\n2.0,3.0,4.0\n" {
+		t.Errorf("the map as text is %q", out)
+	}
 	command(t, exitDone, grid+"--keep y>9 -o none.npz")
 	expect(t, "none.npz:count", array.F64, shape{1}, 0)
 }

@@ -134,6 +134,13 @@ func (s Sweep) Save(ctx context.Context, to *arrayfile.Output) (err error) {
 			}
 		}
 	}
+	if s.Failed > 0 {
+		indices := make([]int64, len(s.Failures))
+		for i, f := range s.Failures {
+			indices[i] = f.Index
+		}
+		results = append(results, []named{arrayOf("failures", indices)})
+	}
 	return save(ctx, to, slices.Concat(results...)...)
 }
 
