@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 )
 
 // The eigenvalues and singular values of large matrices are found on the host's cores, wherever the data lies.
@@ -75,5 +75,5 @@ func (s *Stream) drain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.await(ctx, event), s.device.gpu.driver.DestroyEvent(event))
+	return cmp.Or(s.await(ctx, event), s.device.gpu.driver.DestroyEvent(event))
 }
