@@ -79,13 +79,15 @@ func TestEveryListedPlanCanBeChosen(t *testing.T) {
 func TestExplainGivesReasons(t *testing.T) {
 	gpu := (*Device)(engine.NewGPU(simulator.New(simulator.Config{})))
 	a, stream := doubledIdentities(3), must(gpu.NewStream())
-	there, scalars := must(a.To(gpu)), doubledIdentities(1)
+	there, scalars, long := must(a.To(gpu)), doubledIdentities(1), must(New[float32](nil, 1, MaxSide+1, 1))
 	var e Explanation
 	for want, call := range map[string]func() (*Batch[float32], error){
 		"too light to gain": func() (*Batch[float32], error) { return Inv(ctx, a, Explain(&e)) },
 		"the call names it": func() (*Batch[float32], error) { return Inv(ctx, a, Explain(&e), On(gpu)) },
 		"the data is there": func() (*Batch[float32], error) { return Inv(ctx, there, Explain(&e)) },
 		"the stream":        func() (*Batch[float32], error) { return Inv(ctx, there, Explain(&e), On(stream)) },
+		"only there":        func() (*Batch[float32], error) { return SVDVals[float32](ctx, long, Explain(&e)) },
+		"computes on the":   func() (*Batch[float32], error) { return SVDVals[float32](ctx, long, Explain(&e), On(gpu)) },
 		"several kernels":   func() (*Batch[float32], error) { return BandSolve(ctx, 0, 0, scalars, scalars, Explain(&e)) },
 	} {
 		if _, err := call(); err != nil || !strings.Contains(e.String(), want) {

@@ -108,6 +108,10 @@ func (j *job) isAutomatic(c *Call) bool {
 
 func (j *job) placement(c *Call) string {
 	switch {
+	case j.isHosted() && j.device.IsGPU():
+		return "it was chosen, but at this size the operation computes on the CPU"
+	case j.isHosted() && j.isAutomatic(c):
+		return "at this size the operation computes only there"
 	case j.isAutomatic(c) && j.orders != nil:
 		return "the orders are mixed"
 	case j.isAutomatic(c):
