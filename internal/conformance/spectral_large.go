@@ -12,7 +12,7 @@ var longShapes = []op.Size{{M: op.MaxSide + 1, N: 1}, {M: 2, N: op.MaxSide + 7},
 // largeOrders lie around the ends of panels and strips, the start of early deflation, and where blocks widen and
 // threads begin to share a pass.
 func (spectral) largeOrders() []int {
-	return []int{129, 131, 144, 145, 149, 150, 161, 192, 193, 257, 401, 521, 1031}
+	return []int{129, 131, 144, 145, 149, 150, 161, 192, 193, 257, 401, 1031}
 }
 
 // addFew adds one sample of each kind that is hard, and cheap to make. The largest orders have time for three.

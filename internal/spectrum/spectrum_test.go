@@ -46,21 +46,19 @@ func memoryOf(a *engine.Array) []byte {
 
 func native(threads int) *engine.Device { return engine.NewCPU(cpu.Available()[0], threads) }
 
-// TestStrips takes an order at which threads share the passes of a reduction. The matrix of min(i, j) + 1 has known
+// TestStrips takes orders at which threads share the passes of a reduction. The matrix of min(i, j) + 1 has known
 // eigenvalues, which a unitary scaling keeps.
 func TestStrips(t *testing.T) {
 	if testing.Short() || cpu.Available()[0] == cpu.Interp {
-		t.Skip("the order is large")
-	}
-	const n = 750
-	want := make([]float64, n)
-	for k := range want {
-		want[k] = math.Pow(2*math.Sin(float64(2*k+1)*math.Pi/(4*n+2)), -2)
+		t.Skip("the orders are large")
 	}
 	for _, c := range []struct {
 		op    *op.Operation
 		dtype array.DType
-	}{{op.EigValsH, array.F32}, {op.EigValsH, array.C128}, {op.SVDVals, array.F64}, {op.SVDVals, array.C64}, {op.EigVals, array.F64}} {
+		n     int
+	}{{op.EigValsH, array.F64, 1061}, {op.EigValsH, array.C64, 1061}, {op.SVDVals, array.F32, 750}, {op.SVDVals, array.C128, 750}, {op.EigVals, array.F64, 750}} {
+		n := c.n
+		want := func(k int) float64 { return math.Pow(2*math.Sin(float64(2*k+1)*math.Pi/float64(4*n+2)), -2) }
 		a := verify.Build(n, n, func(i, j int) complex128 {
 			if c.dtype.IsComplex() {
 				return cmplx.Rect(float64(min(i, j)+1), float64(i-j))
@@ -80,8 +78,8 @@ func TestStrips(t *testing.T) {
 			slices.Reverse(got)
 		}
 		for k, z := range got {
-			if !(cmplx.Abs(z-complex(want[k], 0)) <= n*verify.LimitsOf(c.dtype).Eps()*want[0]) {
-				t.Fatalf("%s %v: value %d from the top is %v, want %v", c.op.Name, c.dtype, k, z, want[k])
+			if !(cmplx.Abs(z-complex(want(k), 0)) <= float64(n)*verify.LimitsOf(c.dtype).Eps()*want(0)) {
+				t.Fatalf("%s %v: value %d from the top is %v, want %v", c.op.Name, c.dtype, k, z, want(k))
 			}
 		}
 	}

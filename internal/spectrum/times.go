@@ -25,7 +25,10 @@ func (s *solver[R]) newOperands(rows, cols int, isComplex bool) operands[R] {
 // stripsOf returns into how many strips of columns a matrix is cut, for as many threads. Since that changes the
 // order of the sums, it depends on the size alone.
 func stripsOf(rows, cols int) int {
-	const most, leastColumns, leastElements = 16, 128, 1 << 17
+	const most, leastColumns, leastElements, worthThreads = 16, 128, 1 << 17, 1 << 19
+	if rows*cols < worthThreads {
+		return 1
+	}
 	return max(1, min(most, cols/leastColumns, rows*cols/leastElements))
 }
 
