@@ -39,6 +39,8 @@ type problem struct {
 	padding int
 	// pointers passes matrices as tables. The members then lie out of order.
 	pointers bool
+	// onHost keeps the arena there also for the handle of a GPU.
+	onHost bool
 
 	args  []any // a scalar, an *argument, a workspace, or else passed as it is
 	arena []byte
@@ -147,7 +149,7 @@ func (p *problem) clone() []byte {
 func (p *problem) run(t *testing.T, h *foreign.Handle) ([]byte, error) {
 	arena := p.clone()
 	onHost := unsafe.Pointer(&arena[0])
-	if !h.Device().IsGPU() {
+	if !h.Device().IsGPU() || p.onHost {
 		p.setTables(arena, onHost)
 		return arena, p.call(t, h, onHost)
 	}

@@ -218,6 +218,7 @@ func TestRoutinesMatchLAPACK(t *testing.T) {
 					problem:   problem{method: r.method, dtype: dtype, count: members, padding: 3 * random.IntN(2), pointers: r.tables && random.IntN(2) == 0},
 					Generator: verify.NewGenerator(dtype, *seed, stream), random: random, name: r.method,
 				}
+				tr.onHost = random.IntN(4) == 0
 				must(fmt.Sscan(longest[turn%len(longest)], &tr.size))
 				if tr.size > op.MaxOrder && h == simulated && *rounds == 1 { // That is slow.
 					continue
@@ -225,7 +226,7 @@ func TestRoutinesMatchLAPACK(t *testing.T) {
 				t.Run(fmt.Sprintf("%s/%s/%v/%d", r.method, device, dtype, tr.size), func(t *testing.T) {
 					t.Parallel()
 					r.draw(tr)
-					t.Logf("padding %d, pointers %v, arguments %v", tr.padding, tr.pointers, tr.args)
+					t.Logf("padding %d, pointers %v, on the host %v, arguments %v", tr.padding, tr.pointers, tr.onHost, tr.args)
 					got, err := tr.run(t, h)
 					check(t, err)
 					tr.compare(t, got, tr.expected())

@@ -119,3 +119,12 @@ func TestTileProductOnOlderGPUs(t *testing.T) {
 		t.Errorf("compute capability 7.5 gives the error %v", err)
 	}
 }
+
+func TestIndirectBuffersAssemble(t *testing.T) {
+	p := hungry(t, 128, 2, 0)
+	p.Indirect = 1
+	module := generate(t, p, 75)
+	if assemble(t, module, 75); strings.Count(module, "ld.global.nc.u64") != 1 {
+		t.Errorf("the item's pointer is not loaded just once in:\n%s", module)
+	}
+}
