@@ -13,7 +13,7 @@ import (
 var (
 	Gesv = &Operation{
 		Name: "gesv", Inputs: []Operand{inA, inB}, Outputs: []Operand{factorLU, pivots, solution},
-		cubic: 2.0 / 3, square: 2, family: eliminateAndSolve, build: gesv,
+		cubic: 2.0 / 3, square: 2, family: eliminate, build: gesv,
 	}
 	// Getrf is LU for matrices that are not square.
 	Getrf = &Operation{
@@ -90,20 +90,18 @@ func gesv(j *job) {
 	a := j.checked(tile.General)
 	j.KeepOutputs(status.Singular)
 	j.solution = 2
-	store := func(pivots tile.Pivots) {
-		pivots.Store(j.out[1])
-		a.Store(j.out[0], tile.General)
-	}
+	var pivots tile.Pivots
 	if j.in[1].IsWide() {
-		pivots := algo.LU(j.Kernel, a)
-		store(pivots)
+		pivots = algo.LU(j.Kernel, a)
 		j.solutions(pivots.Load, j.Real(1), algo.NewFactor(j.Kernel, a).SolveLU)
-		return
+	} else {
+		j.solutions(j.loadSides, j.Real(1), func(b tile.Matrix) {
+			pivots = algo.LUCarrying(j.Kernel, a, b)
+			algo.NewFactor(j.Kernel, a).SolveUpper(b)
+		})
 	}
-	j.solutions(j.loadSides, j.Real(1), func(b tile.Matrix) {
-		store(algo.LUCarrying(j.Kernel, a, b))
-		algo.NewFactor(j.Kernel, a).SolveUpper(b)
-	})
+	pivots.Store(j.out[1])
+	a.Store(j.out[0], tile.General)
 }
 
 func getrf(j *job) {
@@ -145,14 +143,17 @@ func (j *job) storeUnlessSingular(inverse tile.Matrix, part tile.Part) {
 	inverse.Store(j.out[0].Unless(j.Passed().Not()), part)
 }
 
-func (j *job) partialFactor() (l tile.Matrix, scale tile.Scalar) {
-	l, scale = j.scaled(tile.Hermitian)
+func potrf(j *job) { j.factorInPlace() }
+
+// factorInPlace stores and returns the factor of the triangle as it lies: for an upper one, that is the conjugate of A.
+func (j *job) factorInPlace() tile.Matrix {
+	l := j.Load(j.in[0], tile.Hermitian)
+	scale := algo.Rescale(j.Kernel, l)
 	j.KeepOutputs(status.NotPositiveDefinite)
 	algo.PartialCholesky(j.Kernel, l)
-	return l, scale
+	j.storeFactor(l, scale)
+	return l
 }
-
-func potrf(j *job) { j.storeFactor(j.partialFactor()) }
 
 func potri(j *job) {
 	l := j.checked(tile.Triangular)
@@ -161,13 +162,18 @@ func potri(j *job) {
 }
 
 func posv(j *job) {
-	l, scale := j.partialFactor()
-	j.solution = 1
-	j.solutions(j.loadSides, scale, algo.NewFactor(j.Kernel, l).SolveCholesky)
-	if j.options.Has(Conjugate) { // the output is a view of Uᵀ
-		l.Map(tile.Scalar.Conj)
+	factor := algo.NewFactor(j.Kernel, j.factorInPlace())
+	conjugate := func(b tile.Matrix) {
+		if j.options.Has(Conjugate) {
+			b.Map(tile.Scalar.Conj)
+		}
 	}
-	j.storeFactor(l, scale)
+	j.solution = 1
+	j.solutions(j.loadSides, j.Real(1), func(b tile.Matrix) {
+		conjugate(b)
+		factor.SolveCholesky(b)
+		conjugate(b)
+	})
 }
 
 func trsm(j *job) {
