@@ -19,6 +19,8 @@ const (
 	// leafGroup is the number of rows that a GPU's lane loads at once.
 	leafGroup  = 8
 	mostChunks = 256
+	// mostAlone is the number of rows up to which one block takes all the steps, in one launch.
+	mostAlone = 512
 	// mostScattered is the number of rows above which a CPU, whose caches would not hold them, puts them together.
 	mostScattered = 1024
 )
@@ -35,19 +37,28 @@ func (m *Machine) factorLeaf(a, r, t View) {
 		defer m.Copy(home, a, Move{})
 	}
 	chunk := roundUp(ceilDiv(a.Rows, mostChunks), leafGroup*leafWays)
-	if !m.Target.IsGPU() && !m.Reproducible {
-		chunk *= 4
+	if a.Rows <= mostAlone || !m.Target.IsGPU() && !m.Reproducible {
+		chunk = max(chunk, mostAlone)
 	}
 	chunks := ceilDiv(a.Rows, chunk)
 	// The last row of these is the one on the diagonal.
 	given, left := m.New(a.DType, a.Count, chunks+1, leafCols), m.New(a.DType, a.Count, chunks+1, leafCols)
-	for j := -1; j < r.Rows; j++ {
+	launch := func(from, to int) {
 		m.run(&step{
-			kernel:   reflector{a.DType, j >= 0},
-			operands: operands{a, given, left, r, t.T()}, sizes: sizes{j, a.Rows, chunk, chunks, r.Cols},
-			down: chunks, work: a.Rows * leafCols,
+			kernel:   reflector{a.DType, from >= 0},
+			operands: operands{a, given, left, r, t.T()}, sizes: sizes{from, to, a.Rows, chunk, chunks, r.Cols},
+			down: chunks, work: a.Rows * leafCols * (to - from),
 		})
 		given, left = left, given
+	}
+	if chunks == 1 {
+		left = given
+		launch(-1, 0)
+		launch(0, r.Rows)
+		return
+	}
+	for j := -1; j < r.Rows; j++ {
+		launch(j, j+1)
 	}
 }
 
@@ -60,7 +71,7 @@ const (
 	tOperand
 )
 
-// reflector does step j of a leaf. Before the first step it only sums.
+// reflector takes some steps of a leaf, or only one if there are several chunks. Step −1 only sums.
 type reflector struct {
 	dtype    array.DType
 	reflects bool
@@ -70,10 +81,11 @@ type reflector struct {
 // each vector.
 type leafCrew struct {
 	*tile.Crew
-	j, next, rows, chunks tile.Int
-	columns               []tile.Int
-	way                   tile.Int // on a GPU
-	board                 tile.Scratch
+	j, next                    tile.Int
+	rows, chunk, chunks, rCols tile.Int
+	columns                    []tile.Int
+	way                        tile.Int // on a GPU
+	board                      tile.Scratch
 
 	// The reflection is I − tau·v·vᴴ, and factor turns column j into v.
 	beta, tau, factor tile.Scalar
@@ -86,30 +98,43 @@ type leafCrew struct {
 
 func (k reflector) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("reflect", k.dtype, t, leafLanes, func(c *tile.Crew) {
-		l := &leafCrew{Crew: c, j: c.Size(0), rows: c.Size(1), chunks: c.Size(3), board: c.Scratch(k.dtype, leafLanes)}
-		l.next = l.j.Plus(1).Min(c.Int(leafCols - 1))
-		way, column := c.Lane().DivMod(leafCols)
-		if l.way = way; !t.IsGPU() {
-			column = c.Lane()
-		}
-		for left := 0; left < leafCols; left += c.Lanes {
-			l.columns = append(l.columns, column.Plus(left))
-		}
-		if k.reflects {
-			l.findReflection()
-		}
-		c.EachTile(func(down, _ tile.Int) {
-			top := down.Mul(c.Size(2))
-			sums := l.sum(top, l.j, top.Add(c.Size(2)).Min(l.rows), func(rows []leafRow, sums []tile.Variable) { l.advance(rows, sums, k.reflects) })
-			l.store(leftOperand, down, sums, c.Bool(true))
-			c.If(down.Equals(c.Int(0)), func() {
-				next := l.j.Plus(1)
-				l.store(leftOperand, l.chunks, l.load(leafOperand, next, next.Less(l.rows)), c.Bool(true))
-				if k.reflects {
-					l.record()
-				}
-			})
+		c.For(c.Size(0), c.Size(1), 1, func(j tile.Int) {
+			l := newLeafCrew(c, j)
+			if k.reflects {
+				l.findReflection()
+			}
+			c.EachTile(func(down, _ tile.Int) { l.visit(down, k.reflects) })
+			c.Sync()
 		})
+	})
+}
+
+func newLeafCrew(c *tile.Crew, j tile.Int) *leafCrew {
+	l := &leafCrew{
+		Crew: c, j: j, next: j.Plus(1).Min(c.Int(leafCols - 1)), rows: c.Size(2), chunk: c.Size(3), chunks: c.Size(4), rCols: c.Size(5),
+		board: c.Scratch(c.DType, leafLanes),
+	}
+	way, column := c.Lane().DivMod(leafCols)
+	if l.way = way; !c.Target.IsGPU() {
+		column = c.Lane()
+	}
+	for left := 0; left < leafCols; left += c.Lanes {
+		l.columns = append(l.columns, column.Plus(left))
+	}
+	return l
+}
+
+// visit does the step in a chunk. The first one also has the rows on the diagonal.
+func (l *leafCrew) visit(number tile.Int, reflects bool) {
+	top := number.Mul(l.chunk)
+	sums := l.sum(top, l.j, top.Add(l.chunk).Min(l.rows), func(rows []leafRow, sums []tile.Variable) { l.advance(rows, sums, reflects) })
+	l.store(leftOperand, number, sums, l.Bool(true))
+	l.If(number.Equals(l.Int(0)), func() {
+		below := l.j.Plus(1)
+		l.store(leftOperand, l.chunks, l.load(leafOperand, below, below.Less(l.rows)), l.Bool(true))
+		if reflects {
+			l.record()
+		}
 	})
 }
 
@@ -261,7 +286,7 @@ func (l *leafCrew) record() {
 	for v, column := range l.columns {
 		onDiagonal, before := column.Equals(l.j), column.Less(l.j)
 		l.place(leafOperand, l.j, v).Set(before.Pick(l.head[v], onDiagonal.Pick(l.Element(1), zero)))
-		l.place(rOperand, l.j, v).Store(onDiagonal.Pick(l.beta, l.head[v].Sub(l.multiples[v])), before.Not().And(column.Less(l.Size(4))))
+		l.place(rOperand, l.j, v).Store(onDiagonal.Pick(l.beta, l.head[v].Sub(l.multiples[v])), before.Not().And(column.Less(l.rCols)))
 		l.place(tOperand, l.j, v).Set(onDiagonal.Pick(l.tau, zero.SubMul(l.tau, sums[v].Get())))
 	}
 }

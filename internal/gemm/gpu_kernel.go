@@ -24,6 +24,8 @@ type shape struct {
 	TeamRows, TeamCols int // of a subgroup's part
 	// The factors pass through shared memory in slabs of Depth terms, of which Stages are there or on their way.
 	Depth, Stages int
+	// Spread is the number of steps between which the copies of a slab start.
+	Spread int
 	// Blocks is how many must fit in the registers of a multiprocessor.
 	Blocks int
 	Tensor bool
@@ -116,10 +118,7 @@ func (w *blockWriter) eachStep(body func(a, b *shelf, p int)) {
 		w.Barrier(ir.Block)
 		copies, stage := fetch(w.Get(filling), w.with(ir.Add, p, ahead)), w.Get(reading)
 		a.stage, b.stage = stage, stage
-		share := len(copies)
-		if k.Blocks == 1 { // No other block has work to do during a burst of copies.
-			share = ceilDiv(share, k.Depth/k.stepTerms())
-		}
+		share := ceilDiv(len(copies), min(k.Spread, k.Depth/k.stepTerms()))
 		for p := 0; p < k.Depth; p += k.stepTerms() {
 			body(&a, &b, p)
 			for n := min(share, len(copies)); n > 0; n, copies = n-1, copies[1:] {
