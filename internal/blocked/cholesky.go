@@ -56,6 +56,9 @@ type cornerFactorer struct {
 func (f cornerFactorer) Generate(t tile.Target) (*ir.Program, error) {
 	plan := op.Spec{Op: op.Chol, DType: f.dtype, Size: op.Order(f.order, 0)}.Plan(t)
 	plan.Pair = false
+	if t.IsGPU() && f.order > leafOrder { // The table's plans are for throughput, and here all else waits for each step.
+		plan = tile.Plan{Rows: 16, Cols: roundUp(f.order, 64) / 8, Shared: true}
+	}
 	config := tile.Config{Name: "corner_" + f.dtype.String(), DType: f.dtype, N: f.order, Target: t, Plan: plan, Report: tile.Return}
 	return tile.Generate(config, func(k *tile.Kernel) {
 		k.AsLaterSteps(func() {

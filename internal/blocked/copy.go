@@ -41,6 +41,7 @@ func (m *Machine) Copy(dst, src View, how Move) {
 			scales: !how.Scale.isAbsent(), picksRows: !how.Rows.isAbsent(), picksCols: !how.Cols.isAbsent(), result: how.Result,
 		},
 		operands: operands{dst, src, src.T(), how.Scale, how.Rows, how.Cols.T()},
+		slab:     m.slabFor(src),
 	}))
 }
 

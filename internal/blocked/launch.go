@@ -14,6 +14,8 @@ type step struct {
 	sizes    sizes
 	// down and across count the tiles. Zero stands for one.
 	down, across int
+	// slab, unless 0, is how many tiles side by side a CPU takes down the whole matrix before the next.
+	slab int
 	// work is the number of elements moved or of flops, for one matrix, if that is enough to be worth threads.
 	work int
 }
@@ -35,7 +37,7 @@ func (m *Machine) run(s *step) {
 	shared, parts := *s, min(s.work/threadWork, max(tiles.Down, tiles.Across))
 	m.Parallel(parts, func(m *Machine, i int) {
 		part := tiles
-		if tiles.Down >= parts {
+		if tiles.Down >= parts && (shared.slab == 0 || tiles.Across < parts) {
 			part.Top, part.Down = share(tiles.Down, i, parts)
 		} else {
 			part.Left, part.Across = share(tiles.Across, i, parts)
@@ -51,6 +53,13 @@ func share(n, i, parts int) (first, count int) {
 }
 
 func (m *Machine) runTiles(s *step, tiles tile.Tiles) {
+	if end := tiles.Left + tiles.Across; s.slab > 0 && s.slab < tiles.Across && !m.Target.IsGPU() {
+		for ; tiles.Left < end; tiles.Left += s.slab {
+			tiles.Across = min(s.slab, end-tiles.Left)
+			m.runTiles(s, tiles)
+		}
+		return
+	}
 	a, onCPU := &m.args, !m.Target.IsGPU()
 	for i := range s.operands {
 		v := &s.operands[i]

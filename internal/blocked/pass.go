@@ -36,6 +36,15 @@ func (m *Machine) pass(s *step) *step {
 	return s
 }
 
+// slabFor returns the slab of a pass that reads v. One that reads along columns should have few of them in hand.
+func (m *Machine) slabFor(v View) int {
+	const columns = 32
+	if !v.runsDown() {
+		return 0
+	}
+	return ceilDiv(columns, m.lanes(v.DType, passLanes))
+}
+
 // A patch is a tile of a pass.
 type patch struct {
 	rows []tile.Int // the last may repeat

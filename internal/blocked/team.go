@@ -86,13 +86,16 @@ func (l *loop) work() {
 
 // spinUntil reports whether the condition came to hold within linger. Other goroutines get their turns meanwhile.
 func spinUntil(holds func() bool) bool {
-	const looks = 1 << 13
-	for began := time.Now(); time.Since(began) < linger; runtime.Gosched() {
-		for range looks {
-			if holds() {
-				return true
-			}
+	// Reading the clock also leaves most of the core to a sibling thread.
+	const turn = 50 * time.Microsecond
+	for began, yielded := time.Now(), time.Duration(0); !holds(); {
+		switch waited := time.Since(began); {
+		case waited > linger:
+			return false
+		case waited > yielded+turn:
+			yielded = waited
+			runtime.Gosched()
 		}
 	}
-	return false
+	return true
 }

@@ -1,7 +1,7 @@
 package conformance
 
 import (
-	"math"
+	"math/bits"
 
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/verify"
@@ -67,8 +67,8 @@ func (elimination) samples(p problem) []*sample {
 func (s eliminationSampler) addCheap() {
 	a := s.Normal(s.n, s.n)
 	if s.class() != general && s.class() != luFactors {
-		// The triangle that is read is dominated by its diagonal.
-		a = a.WithDiagonal(complex(3*math.Sqrt(float64(s.n))+10, 0))
+		// The triangle that is read is dominated by its diagonal, also if that counts as ones.
+		a = a.Scaled(-bits.Len(uint(s.n))/2 - 3).WithDiagonal(1.25)
 	}
 	ordinary := s.inputsFor(a)
 	s.add("normal", ordinary)

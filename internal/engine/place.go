@@ -164,13 +164,13 @@ func (p *placer) choose(j *job, runs float64) *Device {
 		return p.chooseLarge(j, runs)
 	}
 	count := float64(j.count)
-	if runs*count*j.coreTime(p.cpu) < gpuCallLatency || j.plan != nil || j.order() == 0 {
+	lanes := p.cpu.backend.VectorBytes() / j.dtype.Real().Size()
+	if runs*max(count, float64(lanes))*j.coreTime(p.cpu) < gpuCallLatency || j.plan != nil || j.order() == 0 || j.count == 0 {
 		return p.cpu
 	}
 	threads := p.cpu.maxThreads()
 	_, bytes := j.flopsAndBytes()
 	// The threads take whole vectors.
-	lanes := p.cpu.backend.VectorBytes() / j.dtype.Real().Size()
 	onCPU := runs * max(float64(ceilDiv(j.count, lanes*threads)*lanes)*j.coreTime(p.cpu), count*bytes/hostBandwidth)
 	j.verdict.cpu = onCPU
 

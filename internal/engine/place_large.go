@@ -11,33 +11,40 @@ import (
 
 // The cost model for large matrices, in seconds.
 const (
-	productGain   = 2    // how much faster a product runs than the kernels of the other model do
-	corePasses    = 4    // over the operands, besides the products
-	largeLatency  = 3e-4 // of a call on a GPU, with its transfers
-	pivotLatency  = 2e-6 // of a step that searches a column, on a GPU
-	stepLatency   = 5e-7 // of a step that does not
-	largeCompiles = 4.0  // of the dozens of kernels for a call
+	productGain   = 2      // how much faster a product runs than the kernels of the other model do
+	crowding      = 2      // how much slower a thread is when each has a matrix of its own
+	colsPerThread = 64     // of a matrix that threads share
+	largeLatency  = 1.5e-4 // of a call on a GPU, with its transfers
+	largeCompiles = 4.0    // of the dozens of kernels for a call
 )
+
+// serialTimes returns what cannot be spread: the time of a CPU for each element, and of a GPU for each step.
+func (t *task) serialTimes() (element, step float64) {
+	switch {
+	case t.op.IsProduct() && t.op != op.CovInv:
+		return 4e-9, 0
+	case t.op.IsProduct() || t.op.Definite || t.op == op.TriSolve || t.op == op.LUSolve:
+		return 5e-9, 4e-7
+	}
+	return 16e-9, 1.7e-6 // These search or sum each column.
+}
 
 // largeCPUTime returns the time for the whole task.
 func (t *task) largeCPUTime(d *Device) float64 {
 	flops, bytes := t.flopsAndBytes()
-	threads := d.maxThreads()
-	rounds := float64(t.count/threads) + min(float64(t.count%threads)/t.speedUp(threads), 1)
-	return rounds * Work{t.dtype.Real(), flops / productGain, corePasses * bytes}.coreTime(d)
+	threads, products := d.maxThreads(), Work{Real: t.dtype.Real(), Flops: flops / productGain}.coreTime(d)
+	element, _ := t.serialTimes()
+	serial := element * float64(t.size.M) * float64(t.size.N)
+	round := float64(min(threads, crowding)) * (serial + products)
+	shared := serial + products/float64(min(threads, ceilDiv(max(t.size.M, t.size.N), colsPerThread)))
+	return float64(t.count/threads)*round + min(float64(t.count%threads)*shared, round) + float64(t.count)*bytes/hostBandwidth
 }
 
 // largeGPUTime is largeCPUTime for a GPU, which copies the operands before and after it works.
 func (t *task) largeGPUTime(p *cuda.Properties, threads int) float64 {
 	flops, bytes := t.flopsAndBytes()
 	each := Work{t.dtype.Real(), flops / productGain, bytes}.gpuTime(p) + bytes/min(pageableBandwidth, stagingBandwidth*float64(threads))
-	step := pivotLatency
-	switch {
-	case t.op.IsProduct() && t.op != op.CovInv:
-		step = 0
-	case t.op.IsProduct() || t.op.Definite || t.op == op.TriSolve || t.op == op.LUSolve:
-		step = stepLatency
-	}
+	_, step := t.serialTimes()
 	return largeLatency + step*float64(t.order()) + float64(t.count)*each
 }
 
