@@ -98,6 +98,8 @@ def test_refusals() -> None:
         manymat.inv(a.astype(np.longdouble))
     with pytest.raises(TypeError, match="'chek'"):
         manymat.inv(a, chek=False)  # type: ignore[call-overload]
+    with pytest.raises(TypeError, match="one number"):
+        manymat.pinv(a, a[0])
     with pytest.raises(ValueError, match="do not broadcast"):
         manymat.solve([a, a], [a, a, a])
     with pytest.raises(ValueError, match="overlaps"):

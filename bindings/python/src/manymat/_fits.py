@@ -12,7 +12,7 @@ from ._libraries import library_of
 from ._operand import C64, DTYPES, F32, F64, I32, MATRIX, ROWS, SCALAR, TRANSPOSED, Numbers
 from ._plan import Axes
 from ._results import FitResult, LstsqResult, QRResult
-from ._systems import flag, sides
+from ._systems import flag, ndim, sides
 from ._table import COMPLETE, CUTOFF, RIDGE
 
 
@@ -51,9 +51,15 @@ def fit(
     return _fit((a, b) if weights is None else (a, b, weights), controls, rcond, ridge, axes).result(FitResult)
 
 
+def _cutoff(rcond: float | None) -> float:
+    if ndim(rcond) != 0:
+        raise TypeError("rcond or rtol must be one number for the whole batch")
+    return 0.0 if rcond is None else float(rcond)
+
+
 def _fit(inputs: Any, controls: Mapping[str, Any], rcond: float | None, ridge: float, axes: Axes) -> Call:
     flags = flag(CUTOFF, rcond is not None) | flag(RIDGE, ridge)
-    return Call("lstsq", inputs, controls, flags, Numbers(ridge=ridge, cutoff=rcond or 0), axes)
+    return Call("lstsq", inputs, controls, flags, Numbers(ridge=ridge, cutoff=_cutoff(rcond)), axes)
 
 
 def lstsq(a: Any, b: Any, rcond: float | None = None, *, vector: bool | None = None, **controls: Any) -> Any:
@@ -65,7 +71,7 @@ def lstsq(a: Any, b: Any, rcond: float | None = None, *, vector: bool | None = N
     As in NumPy, the residuals of a single matrix are empty unless m > n = rank. A batch, or a call with check=False,
     always has them. See fit, which is faster.
     """
-    if rcond is not None and rcond < 0:
+    if _cutoff(rcond) < 0:
         rcond = float(np.finfo(DTYPES[F32 if _is_single(a) and _is_single(b) else F64]).eps)
     call = _fit((a, b), controls, rcond, 0, sides(b, vector))
     _, code, _, m, n, *_ = call.inputs[0]
@@ -116,4 +122,4 @@ def pinv(
         rcond = rtol
     elif rcond is None and not _is_single(a):
         rcond = 1e-15
-    return Call("pinv", (a,), controls, flag(CUTOFF, rcond is not None), Numbers(cutoff=rcond or 0)).result()
+    return Call("pinv", (a,), controls, flag(CUTOFF, rcond is not None), Numbers(cutoff=_cutoff(rcond))).result()
