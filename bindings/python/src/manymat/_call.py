@@ -7,8 +7,8 @@ from . import _native
 from ._device import Device, handle_of
 from ._errors import flagged_error
 from ._libraries import NUMPY, Library, library_of
-from ._operand import DTYPES, I32, SCALAR, Batch, Numbers, Shape
-from ._plan import Axes, Role, plan
+from ._operand import DTYPES, I32, Batch, Numbers, Shape
+from ._plan import Axes, Layout, Role, plan
 from ._table import PIVOTS_FROM_ZERO, REPRODUCIBLE, WAIT
 
 
@@ -63,8 +63,8 @@ class Call:
 
         check, address = controls.get("check", True), 0
         if not check:
-            self._status, status = self.empty((), I32, SCALAR)
-            address = status[0]
+            self._status = self._library.empty(self._like, self.shape, I32)
+            address = self._library.address(self._status, I32)
         self._modes = PIVOTS_FROM_ZERO | (REPRODUCIBLE if controls.get("reproducible") else 0)
         if check or not self._library.asynchronous:
             self._modes |= WAIT
@@ -100,19 +100,20 @@ class Call:
                 return batch
         return self.describe(library.pack(array, shape, code), code, axes)
 
-    def _make_outputs(self, roles: list[Role], out: Any) -> None:
+    def _make_outputs(self, roles: list[tuple[Role, Layout]], out: Any) -> None:
         if out is not None:
             self._given = out if isinstance(out, tuple | list) else (out,)
             if len(self._given) > len(roles):
                 raise ValueError(f"{self._operation}: out has {len(self._given)} arrays, for {len(roles)} outputs")
         self.outputs, self.batches = [], []
-        for i, (shape, code, axes) in enumerate(roles):
+        for i, ((shape, code, axes), layout) in enumerate(roles):
             if i < len(self._given) and (array := self._given[i]) is not None:
                 self._check_output(array, shape, code)
+                self.batches.append(self.describe(array, code, axes))
             else:
                 array = self._library.empty(self._like, shape, code)
+                self.batches.append((self._library.address(array, code), *layout))
             self.outputs.append(array)
-            self.batches.append(self.describe(array, code, axes))
 
     def _check_output(self, array: Any, shape: Shape, code: int) -> None:
         library = library_of(array)

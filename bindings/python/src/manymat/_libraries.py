@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._device import CUDA, HOST, LEGACY_STREAM, MANAGED, PINNED, Array, Device
-from ._operand import C64, C128, CODES, DTYPES, F32, F64, I32, Shape
+from ._operand import C64, C128, CODES, DTYPES, F32, F64, I32, SCALAR, Shape
 
 
 class Library:
@@ -66,6 +67,12 @@ class Library:
     def empty(self, like: Any, shape: Shape, code: int) -> Any:
         """Return an array for an output, on the device of another."""
         return np.empty(shape, DTYPES[code])
+
+    def address(self, x: Any, code: int) -> int:
+        """Return where the elements of a result of empty begin."""
+        batch = _native.describe(library_of(x).export(x), code, SCALAR)
+        assert batch is not None
+        return batch[0]
 
     def overwrite(self, x: Any) -> None:
         """Raise unless the caller's array can be an output."""
@@ -148,10 +155,11 @@ class _Torch(_Mutable):
         return self.empty(x, shape, code).copy_(x)
 
     def empty(self, like: Any, shape: Shape, code: int) -> Any:
-        dtype = self._dtypes[code]
-        return (
-            like.new_empty(shape) if like.dtype is dtype else like.new_empty(shape, dtype=dtype)
-        )  # Keywords are slow.
+        dtype, lengths = self._dtypes[code], shape or ((),)  # PyTorch is slow to parse a tuple, or a keyword.
+        return like.new_empty(*lengths) if like.dtype is dtype else like.new_empty(*lengths, dtype=dtype)
+
+    def address(self, x: Any, code: int) -> int:
+        return int(x.data_ptr())
 
     def overwrite(self, x: Any) -> None:
         if self.accept(x) is not x:

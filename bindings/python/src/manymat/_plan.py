@@ -1,6 +1,7 @@
 """What follows from the types and shapes of a call's inputs alone, and so is worked out once."""
 
 import functools
+import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,6 +15,10 @@ from ._table import OPERATIONS
 Axes: TypeAlias = tuple[tuple[str, int], ...]
 
 
+# A Batch without its data.
+Layout: TypeAlias = tuple[int, int, int, int, int, int, int]
+
+
 class Role(NamedTuple):
     """The array that an operand must be."""
 
@@ -25,7 +30,7 @@ class Role(NamedTuple):
 class Plan(NamedTuple):
     shape: Shape  # of the batch
     inputs: list[Role]
-    outputs: list[Role]
+    outputs: list[tuple[Role, Layout]]  # with the layout of a new array
 
 
 @functools.lru_cache(1024)
@@ -55,7 +60,7 @@ def plan(
         for operand, own, item in zip(inputs, leading, items, strict=False)
     ]
     results = _native.outputs(operation, flags, numbers, [_one_item(role) for role in roles])
-    return Plan(batch, roles, [_role(batch, r, o.axes) for r, o in zip(results, outputs, strict=False)])
+    return Plan(batch, roles, [_output(batch, r, o.axes) for r, o in zip(results, outputs, strict=False)])
 
 
 def _least_type(operation: str, operand: Operand, code: int) -> int:
@@ -76,8 +81,9 @@ def _one_item(role: Role) -> Batch:
     return 0, role.code, 1, rows, role.shape[-1] if role.axes & COLS else 1, 0, 0, 0
 
 
-def _role(batch: Shape, item: Batch, axes: int) -> Role:
+def _output(batch: Shape, item: Batch, axes: int) -> tuple[Role, Layout]:
     _, code, _, rows, cols, *_ = item
+    shape, strides = ((rows,) if axes & ROWS else ()) + ((cols,) if axes & COLS else ()), (cols, 1)
     if axes & TRANSPOSED:
-        rows, cols = cols, rows
-    return Role(batch + ((rows,) if axes & ROWS else ()) + ((cols,) if axes & COLS else ()), code, axes)
+        shape, strides = shape[::-1], (1, rows)
+    return Role(batch + shape, code, axes), (code, math.prod(batch), rows, cols, rows * cols, *strides)
