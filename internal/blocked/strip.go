@@ -26,28 +26,19 @@ const (
 	stripWords = 212
 )
 
+// stripFor returns the widest strip that holds the panel's rows.
 func (m *Machine) stripFor(panel View) strip {
-	t, height := panel.DType, panel.Rows
-	inMemory := strip{dtype: t, width: narrowStrip}
-	if !m.Target.IsGPU() {
-		return inMemory
-	}
+	t, lanes := panel.DType, min(roundUp(panel.Rows, stripLanes/2), stripLanes)
 	for _, rows := range [...]int{1, 2, 4, 6, 8, 12, 16, 24, 32} {
-		width := min((stripWords/rows-2)/(t.Size()/4), leafOrder)
-		if m.Reproducible && width >= narrowStrip {
-			width = narrowStrip
+		width, least := min((stripWords/rows-2)/(t.Size()/4), leafOrder), 2
+		if m.Reproducible {
+			width, least = min(width, narrowStrip), narrowStrip
 		}
-		if width < 2 || m.Reproducible && width != narrowStrip {
-			break
-		}
-		if height <= stripLanes/2 {
-			return strip{t, width, stripLanes / 2, 1, panel.Cols <= width}
-		}
-		if height <= rows*stripLanes {
-			return strip{t, width, stripLanes, rows, panel.Cols <= width}
+		if m.Target.IsGPU() && panel.Rows <= rows*lanes && width >= least {
+			return strip{t, width, lanes, rows, panel.Cols <= width}
 		}
 	}
-	return inMemory
+	return strip{dtype: t, width: narrowStrip}
 }
 
 // factorInRegisters does the steps from ≤ j < end, and solveRows.

@@ -12,6 +12,7 @@ type extent struct {
 	// largest is the largest real or imaginary part, in magnitude.
 	largest View
 	// scale moves a matrix that lies near an end of the floating-point range away from it, as algo.Rescale does.
+	// Its inverseRoot moves a Cholesky factor back.
 	scale, inverseRoot View
 	// factorScale is scale for a Cholesky factor, and productScale its square.
 	factorScale, productScale View

@@ -25,6 +25,15 @@ func scalar(n int, x float32) *Array {
 	return must(FromBytes(array.F32, Bytes(data), 0, layout(shape(1, n, n), 0, n, 1)))
 }
 
+func TestLargeSolveWithoutRightHandSides(t *testing.T) {
+	onDevices(t, func(t *testing.T, d *Device) {
+		none := must(onHost(array.F32, shape(1, leastLarge, 0)))
+		err := Run(ctx, &Call{Op: op.SPDSolve, Device: d, Inputs: inputs(scalar(leastLarge, -1), none)})
+		wantError(t, err, nil, "not positive definite at step 0")
+		ok(t, Run(ctx, &Call{Op: op.Solve, Device: d, Inputs: inputs(scalar(leastLarge, 1), none)}))
+	})
+}
+
 func TestLargeResultsDoNotDependOnThreads(t *testing.T) {
 	host := must(Open("cpu"))
 	n := scale(host, leastLarge, 401)
