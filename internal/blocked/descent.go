@@ -49,8 +49,7 @@ func (k descent) Generate(t tile.Target) (*ir.Program, error) {
 }
 
 func (k descent) solve(c *tile.Crew, x []tile.Variable, exists tile.Mask) {
-	// A lane fetches the first of its entries while the corner before is solved.
-	const corner, aheadBytes = ir.SubgroupSize, 128
+	const corner = ir.SubgroupSize
 	i, solved := c.Lane(), c.Scratch(k.dtype, k.order*k.cols)
 	entry := func(j tile.Int, where tile.Mask) tile.Scalar {
 		l := c.Operand(1, k.dtype, false).From(i, j).Load(exists.And(where))
@@ -64,18 +63,10 @@ func (k descent) solve(c *tile.Crew, x []tile.Variable, exists tile.Mask) {
 		scale, reciprocal := entry(i, c.Bool(true)).Divisor()
 		divide = func(x tile.Scalar) tile.Scalar { return x.Mul(scale).Mul(reciprocal) }
 	}
-	fetch := func(top tile.Int, j int) tile.Scalar { return entry(top.Plus(j), top.Plus(j).Less(i)) }
-	ahead := make([]tile.Variable, min(corner, aheadBytes/k.dtype.Size()))
-	for j := range ahead {
-		ahead[j] = c.NewVariable(fetch(c.Int(0), j))
-	}
 	c.For(c.Int(0), c.Size(0), corner, func(top tile.Int) {
-		row, below := valuesOf(ahead), top.Plus(corner-1).Less(i)
-		for j := len(row); j < corner; j++ {
-			row = append(row, fetch(top, j))
-		}
-		for j, next := range ahead {
-			next.Set(fetch(top.Plus(corner), j))
+		row, below := make([]tile.Scalar, corner), top.Plus(corner-1).Less(i)
+		for j := range row {
+			row[j] = entry(top.Plus(j), top.Plus(j).Less(i))
 		}
 		c.IfInSubgroup(below.Or(i.Less(top)).Not(), func() {
 			xs := valuesOf(x)

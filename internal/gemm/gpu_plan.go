@@ -56,16 +56,28 @@ func (l *launcher) choose(p *Product, a arithmetic, runs int) blockKernel {
 	}
 	least, best := math.Inf(1), shape{}
 	for _, plan := range plans {
-		blocks := p.C.Count * runs * ceilDiv(p.C.Rows, plan.Rows) * ceilDiv(p.C.Cols, plan.Cols)
-		if p.Part != Whole {
-			blocks = ceilDiv(blocks, 2)
-		}
+		blocks := p.C.Count * runs * p.liveTiles(plan.shape)
 		elements := ceilDiv(blocks, l.multiprocessors) * plan.Rows * plan.Cols
 		if time := float64(elements) * (float64(min(p.A.Cols, l.run)) + plan.overhead) / plan.speed; time < least {
 			least, best = time, plan.shape
 		}
 	}
 	return p.kernelFor(a, best).within(max(l.target.SharedBytes, ir.CommonSharedBytes))
+}
+
+// liveTiles counts the tiles of one matrix that meet the part, taking the diagonal to start in the corner.
+func (p *Product) liveTiles(s shape) (tiles int) {
+	rows, cols, height, width := p.C.Rows, p.C.Cols, s.Rows, s.Cols
+	switch p.Part {
+	case Whole:
+		return ceilDiv(rows, height) * ceilDiv(cols, width)
+	case Lower:
+		rows, cols, height, width = cols, rows, width, height
+	}
+	for top := 0; top < min(rows, cols); top += height {
+		tiles += ceilDiv(cols, width) - top/width
+	}
+	return tiles
 }
 
 // within shortens the kernel's pipeline until it fits the shared memory.
