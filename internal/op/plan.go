@@ -107,8 +107,6 @@ func (s Spec) planFrom(t tile.Target, rows []planRow) tile.Plan {
 		switch plan := row.plan; {
 		case row.order*row.order < s.M*s.N && (row.order < MaxOrder || s.Op.Iterative()):
 		case s.Op.Iterative() && !plan.Memory && !s.fitsRegisters():
-		case s.Op == Gesv && t.IsGPU() && s.weight(plan) == 1:
-			return s.unsqueezed(plan)
 		case s.Op.Iterative() || s.weight(plan) == 1:
 			return plan
 		case t.IsGPU():
@@ -119,16 +117,6 @@ func (s Spec) planFrom(t tile.Target, rows []planRow) tile.Plan {
 		}
 	}
 	return s.Candidates(t)[0]
-}
-
-// unsqueezed offers a lane all registers if the matrix takes half of them. Otherwise NVIDIA's compiler fits an
-// elimination with its right-hand sides into those of one without, at the cost of its speed.
-func (s Spec) unsqueezed(p tile.Plan) tile.Plan {
-	const all = 255
-	if p.Registers == 0 && 2*s.words(p.Rows, p.Cols) > all {
-		p.Registers = all
-	}
-	return p
 }
 
 // weight returns how much longer the kernel is than the plain one that the table was made for.

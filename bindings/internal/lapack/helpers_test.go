@@ -66,7 +66,7 @@ func (p *problem) add(args ...any) { p.args = append(p.args, args...) }
 
 func (p *problem) scalar(t array.DType, z complex128) scalar {
 	s := engine.Bytes(make([]complex128, 1))
-	verify.Scalar(z).Store(s, t, 0, array.RowMajor(array.Shape{Count: 1, Rows: 1, Cols: 1}), 0)
+	verify.Scalar(z).Store(s, t, 0, single, 0)
 	return s
 }
 
@@ -103,11 +103,10 @@ func (p *problem) vectors(t array.DType, length int, fill func(k int) verify.Mat
 }
 
 func (p *problem) fill(a *argument, fill func(k int) verify.Matrix) *argument {
-	one := array.RowMajor(array.Shape{Count: 1, Rows: 1, Cols: 1})
 	for k := 0; k < p.count && fill != nil; k++ {
 		fill(k).Map(func(i, j int, z complex128) complex128 {
 			if !cmplx.IsNaN(z) {
-				verify.Scalar(z).Store(p.arena, a.dtype, a.member(k)+a.layout.Offset(0, i, j), one, 0)
+				verify.Scalar(z).Store(p.arena, a.dtype, a.member(k)+a.layout.Offset(0, i, j), single, 0)
 			}
 			return z
 		})

@@ -56,7 +56,7 @@ func TestWrongArgumentsAreNamedAndNothingIsWritten(t *testing.T) {
 		{engine.ErrOverlap, "b overlaps a", func(c *Call) { c.Gels('N', 2, 2, 1, a, at(data[6:], 2, 4), info) }},
 		{engine.ErrDevice, "info is in the host's memory, but a is in the GPU's", func(c *Call) { c.Potrf('L', 2, onGPU, info) }},
 		{engine.ErrDevice, "alpha is in the GPU's memory", func(c *Call) { c.Trsm('L', 'L', 'N', 'N', 2, 2, onGPU.Data, a, b) }},
-		{engine.ErrDevice, "a points to the GPU's memory", func(c *Call) { c.Potrf('L', 2, table(onGPU.Data, onGPU.Data), info) }},
+		{engine.ErrDevice, "a points to a GPU's memory", func(c *Call) { c.Potrf('L', 2, table(onGPU.Data, onGPU.Data), info) }},
 		{engine.ErrDevice, "are not memory of", func(c *Call) { c.Potrf('L', 2, Batch{onGPU.Data, 2, 100, false}, info) }},
 	} {
 		if err := Do(t.Context(), simulated, "name", array.F64, 2, c.routine); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.text) {

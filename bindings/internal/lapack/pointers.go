@@ -28,21 +28,19 @@ func (o *operand) follow(h *foreign.Handle, p unsafe.Pointer) error {
 		return nil
 	}
 	table, size := hostTable(unsafe.Slice((*unsafe.Pointer)(p), count)), o.dtype.Size()
-	step, even := int(uintptr(table[min(1, count-1)])-uintptr(table[0])), true
+	step, even, lowBits := int(uintptr(table[min(1, count-1)])-uintptr(table[0])), true, uintptr(o.dtype.Real().Size()-1)
 	for k, matrix := range table {
-		if matrix == nil || uintptr(matrix)%uintptr(o.dtype.Real().Size()) != 0 {
+		if matrix == nil || uintptr(matrix)&lowBits != 0 {
 			return engine.Errorf(foreign.ErrArgument, "pointer %d of %s is null or misaligned", k, o.name)
 		}
 		even = even && int(uintptr(matrix)-uintptr(table[0])) == k*step
 	}
-	one := o.layout
-	one.Count = 1
-	switch first, err := h.Array(o.name, o.dtype, table[0], one); {
-	case err != nil:
-		return err
-	case first.GPU() != nil:
-		return engine.Errorf(engine.ErrDevice, "%s points to the GPU's memory, so it must be there too", o.name)
-	case !even || step%size != 0:
+	if h.Device().IsGPU() {
+		if first, err := h.Array(o.name, array.I32, table[0], single); err != nil || first.GPU() != nil {
+			return engine.Errorf(engine.ErrDevice, "%s points to a GPU's memory, so it must be there too", o.name)
+		}
+	}
+	if !even || step%size != 0 {
 		o.table = table
 		return nil
 	}

@@ -183,8 +183,7 @@ func (tr *trial) expected() []byte {
 // poison makes an element of the member nonFinite infinite.
 func (tr *trial) poison(a *argument, i, j int) {
 	if tr.poisoned = !a.layout.IsEmpty(); tr.poisoned {
-		one := array.RowMajor(array.Shape{Count: 1, Rows: 1, Cols: 1})
-		verify.Scalar(complex(math.Inf(1), 0)).Store(tr.arena, a.dtype, a.member(nonFinite)+a.layout.Offset(0, i, j), one, 0)
+		verify.Scalar(complex(math.Inf(1), 0)).Store(tr.arena, a.dtype, a.member(nonFinite)+a.layout.Offset(0, i, j), single, 0)
 	}
 }
 

@@ -74,11 +74,11 @@ func (c *Call) MatinvBatched(n int, a, inverse Batch, info Info) {
 
 // PotrsBatched is Potrs with a single info, which becomes 0.
 func (c *Call) PotrsBatched(uplo byte, n, nrhs int, a, b Batch, info unsafe.Pointer) {
-	c.fail(run(c.ctx, c.handle, c.dtype, 1, func(single *Call) {
-		if single.report(Info{info, true}, n); single.err == nil {
+	c.fail(run(c.ctx, c.handle, c.dtype, 1, func(one *Call) {
+		if one.report(Info{info, true}, n); one.err == nil {
 			c.Potrs(uplo, n, nrhs, a, b, Info{Optional: true})
-			single.fail(c.err)
-			single.do(single.clearInfo)
+			one.fail(c.err)
+			one.do(one.clearInfo)
 		}
 	}))
 }
