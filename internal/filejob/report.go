@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/arrayfile"
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/parallel"
@@ -83,10 +85,18 @@ func (j *Job) noteRCond(p *part, codes []int32) {
 	if !j.options.Has(op.RCond) {
 		return
 	}
-	rcond, epsilon := p.outputs[len(j.Op.Outputs)], 2*verify.LimitsOf(j.dtype).Eps()
+	if rcond := p.results[len(j.Op.Outputs)]; rcond.DType == array.F32 {
+		noteDoubtful(j, p.first, arrayfile.Elements[float32](rcond), codes)
+	} else {
+		noteDoubtful(j, p.first, arrayfile.Elements[float64](rcond), codes)
+	}
+}
+
+func noteDoubtful[R float32 | float64](j *Job, first int, rconds []R, codes []int32) {
+	epsilon := 2 * verify.LimitsOf(j.dtype).Eps()
 	for i, code := range codes {
-		if r := real(rcond.At(i)); r < epsilon && status.Code(code) == status.Done {
-			if j.doubtful.add(p.first+i, -1); j.doubtful.count == 1 || r < j.smallest {
+		if r := float64(rconds[i]); r < epsilon && status.Code(code) == status.Done {
+			if j.doubtful.add(first+i, -1); j.doubtful.count == 1 || r < j.smallest {
 				j.smallest = r
 			}
 		}
