@@ -44,7 +44,7 @@ var layers = [][]string{
 	{"internal/device"},
 	{"internal/backend"},
 	{"internal/ir"},
-	{"internal/array", "internal/status", "internal/parallel", "internal/race"},
+	{"internal/array", "internal/status", "internal/parallel", "internal/race", "internal/tooling"},
 }
 
 // layerOf returns the position in layers of a package's folder, or -1.

@@ -19,6 +19,7 @@ import (
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/tooling"
 	"github.com/manymat/manymat/internal/verify"
 	"github.com/manymat/manymat/kernel"
 )
@@ -202,17 +203,11 @@ func TestASmallGPU(t *testing.T) {
 }
 
 func TestKernelsAssemble(t *testing.T) {
-	ptxas, err := exec.LookPath("ptxas")
-	if err != nil {
-		if os.Getenv("MANYMAT_REQUIRE_TOOLS") == "1" {
-			t.Fatal(err)
-		}
-		t.Skip("ptxas is not on PATH")
-	}
+	ptxas := tooling.Path(t, "ptxas")
 	r, d := newRecorder()
 	checkSolutions(t, d, op.Solve, array.C64, 3, 5)
 	checkSolutions(t, d, op.SPDSolve, array.F64, 9, 200)
-	_, err = perItem(t, d, array.F32, 1, func(k *kernel.Builder) kernel.Value {
+	_, err := perItem(t, d, array.F32, 1, func(k *kernel.Builder) kernel.Value {
 		x := k.Var(kernel.Normal(1, 1, k.Index()))
 		k.For(k.Index(), func(t kernel.Int) { x.Set(kernel.Pow(kernel.Sin(x.Get()), t.Real())) })
 		return x.Get()

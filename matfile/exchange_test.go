@@ -1,24 +1,16 @@
 package matfile_test
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/manymat/manymat"
+	"github.com/manymat/manymat/internal/tooling"
 	"github.com/manymat/manymat/matfile"
 	"github.com/manymat/manymat/sparse"
 )
-
-// lacking skips the test, unless the tools are required.
-func lacking(t *testing.T, tool string) {
-	if os.Getenv("MANYMAT_REQUIRE_TOOLS") == "1" {
-		t.Fatalf("%s is not installed", tool)
-	}
-	t.Skipf("%s is not installed", tool)
-}
 
 func TestExchangeWithNumPyAndSciPy(t *testing.T) {
 	// The system's packages are not seen by another Python that comes first on the path.
@@ -28,14 +20,11 @@ func TestExchangeWithNumPyAndSciPy(t *testing.T) {
 			return
 		}
 	}
-	lacking(t, "Python with SciPy")
+	tooling.Need(t, "Python with SciPy", exec.ErrNotFound)
 }
 
 func TestExchangeWithOctave(t *testing.T) {
-	if _, err := exec.LookPath("octave-cli"); err != nil {
-		lacking(t, "Octave")
-	}
-	exchange(t, "exchange.m", 6, "octave-cli", "--norc", "--no-history", "--quiet")
+	exchange(t, "exchange.m", 6, tooling.Path(t, "octave-cli"), "--norc", "--no-history", "--quiet")
 }
 
 // exchange runs a script that checks our files and writes count of its own, whose names say what they hold.

@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/tile"
+	"github.com/manymat/manymat/internal/tooling"
 )
 
 // gpuSpec returns the kernel that the case needs on a GPU.
@@ -106,17 +106,10 @@ func mustAssemble(t *testing.T, spec op.Spec, gpu tile.Target, plan tile.Plan, s
 
 // assembler returns a ptxas that knows the architecture. Version 12 is the last for those before sm_75.
 func assembler(t *testing.T, sm int) string {
-	name := "ptxas"
 	if sm < 75 {
-		name = "ptxas-12"
+		return tooling.Path(t, "ptxas-12")
 	}
-	path, err := exec.LookPath(name)
-	if err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") == "1" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
-	return path
+	return tooling.Path(t, "ptxas")
 }
 
 func assemble(t *testing.T, ptxas string, program *ir.Program, sm int) error {

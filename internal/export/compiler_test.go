@@ -16,6 +16,7 @@ import (
 
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/parallel"
+	"github.com/manymat/manymat/internal/tooling"
 )
 
 //go:embed testdata
@@ -26,21 +27,9 @@ var partTemplate = template.Must(template.ParseFS(testdata, "testdata/part.tmpl"
 // compiler is a command, with the flags that it always gets.
 type compiler []string
 
-// lacking skips the test, unless the tool is required.
-func lacking(t testing.TB, tool string, err error) {
-	t.Helper()
-	if err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") == "1" {
-		t.Fatalf("%s: %v", tool, err)
-	} else if err != nil {
-		t.Skipf("needs %s: %v", tool, err)
-	}
-}
-
 func hostCompiler(t testing.TB, flags ...string) compiler {
 	t.Helper()
-	path, err := exec.LookPath("c++")
-	lacking(t, "a C++ compiler", err)
-	return append(compiler{path}, flags...)
+	return append(compiler{tooling.Path(t, "c++")}, flags...)
 }
 
 // Some packages have an nvcc without the headers that it needs.
@@ -48,7 +37,7 @@ var probeNVCC = sync.OnceValue(func() error { return exec.Command("nvcc", "-x", 
 
 func nvcc(t testing.TB, flags ...string) compiler {
 	t.Helper()
-	lacking(t, "a whole nvcc", probeNVCC())
+	tooling.Need(t, "a whole nvcc", probeNVCC())
 	return append(compiler{"nvcc"}, flags...)
 }
 

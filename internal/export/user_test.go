@@ -9,6 +9,7 @@ import (
 
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/tooling"
 )
 
 // userFolder has the headers that user.cu includes.
@@ -69,7 +70,7 @@ func TestNVRTC(t *testing.T) {
 	c, f := nvcc(t), userFolder(t)
 	toolkit := filepath.Dir(filepath.Dir(must(filepath.EvalSymlinks(must(exec.LookPath("nvcc"))))))
 	_, err := f.try(c, "nvrtc.cpp", "-cudart=none", "-lnvrtc", "-Xlinker=-rpath="+toolkit+"/lib:"+toolkit+"/lib64", "-o", "nvrtc")
-	lacking(t, "NVRTC", err)
+	tooling.Need(t, "NVRTC", err)
 	if log := f.run(compiler{"./nvrtc"}, "user.cu", "-I.", "-arch=sm_80", "-std=c++14", "-ftz=true"); log != "" {
 		t.Errorf("NVRTC says:\n%s", log)
 	}

@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -23,6 +22,7 @@ import (
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/tooling"
 	"github.com/manymat/manymat/internal/verify"
 )
 
@@ -200,9 +200,8 @@ func handles() map[string]*foreign.Handle {
 }
 
 func TestRoutinesMatchLAPACK(t *testing.T) {
-	if _, err := library(); err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") != "1" {
-		t.Skip("there is no LAPACK: ", err)
-	}
+	_, err := library()
+	tooling.Need(t, "LAPACK", err)
 	longest := strings.Fields(*sizes)
 	if testing.Short() {
 		longest = []string{"3"}

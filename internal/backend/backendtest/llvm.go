@@ -1,22 +1,20 @@
 package backendtest
 
 import (
-	"os"
 	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/manymat/manymat/internal/tooling"
 )
 
 // Assemble returns what llvm-mc, given the flags, makes of each line. Without that program, it skips the test.
 func Assemble(t *testing.T, lines []string, flags ...string) [][]byte {
 	t.Helper()
-	if _, err := exec.LookPath("llvm-mc"); err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") != "1" {
-		t.Skip("llvm-mc is not on PATH")
-	}
 	var complaints strings.Builder
-	cmd := exec.Command("llvm-mc", append(flags, "-show-encoding")...)
+	cmd := exec.Command(tooling.Path(t, "llvm-mc"), append(flags, "-show-encoding")...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(lines, "\n")), &complaints
 	out, err := cmd.Output()
 	if err != nil || complaints.Len() > 0 {

@@ -3,7 +3,6 @@ package cudacpp_test
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -13,13 +12,12 @@ import (
 	"github.com/manymat/manymat/internal/backend/backendtest"
 	"github.com/manymat/manymat/internal/backend/cudacpp"
 	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/tooling"
 )
 
 // TestCorpus holds the functions of one thread to the interpreter. Package export tests warps and blocks.
 func TestCorpus(t *testing.T) {
-	if _, err := exec.LookPath("c++"); err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") != "1" {
-		t.Skip("no C++ compiler")
-	}
+	tooling.Path(t, "c++")
 	for _, precision := range []ir.Type{ir.F32, ir.F64} {
 		for _, each := range backendtest.Corpus(t, backendtest.Config{Lanes: 1, Real: precision}) {
 			// A function does not know its place in a batch.

@@ -13,18 +13,13 @@ import (
 	"github.com/manymat/manymat/internal/backend/backendtest"
 	"github.com/manymat/manymat/internal/backend/ptx"
 	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/tooling"
 )
 
 // assemble passes a module through ptxas and returns its report. Warnings are errors.
 func assemble(t *testing.T, module string, sm int) string {
 	t.Helper()
-	ptxas, err := exec.LookPath("ptxas")
-	if err != nil {
-		if os.Getenv("MANYMAT_REQUIRE_TOOLS") == "1" {
-			t.Fatal(err)
-		}
-		t.Skip("ptxas is not on PATH")
-	}
+	ptxas := tooling.Path(t, "ptxas")
 	dir := t.TempDir()
 	source := filepath.Join(dir, "kernel.ptx")
 	if err := os.WriteFile(source, []byte(module), 0o600); err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/tooling"
 )
 
 // Many machines lack AVX-512, and so does qemu. This emulator runs objdump's listing of a kernel,
@@ -54,11 +55,7 @@ func listing(t *testing.T, code []byte) map[int64]*statement {
 		t.Fatal(err)
 	}
 	out, err := exec.Command("objdump", "-D", "-bbinary", "-mi386:x86-64", "-Mintel", "--no-show-raw-insn", file).Output()
-	if err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") != "1" {
-		t.Skipf("GNU objdump for x86-64 is not on PATH: %v", err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
+	tooling.Need(t, "GNU objdump for x86-64", err)
 	statements, last := map[int64]*statement{}, &statement{}
 	for _, m := range listingLine.FindAllStringSubmatch(string(out), -1) {
 		last.next = number("0x" + m[1])

@@ -5,7 +5,6 @@ package cuda
 import (
 	"encoding/binary"
 	"errors"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,17 +14,13 @@ import (
 
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/race"
+	"github.com/manymat/manymat/internal/tooling"
 )
 
 // fakeDriver builds testdata/fakedriver.c, and returns the library's path.
 func fakeDriver(t *testing.T, flags ...string) string {
 	t.Setenv("MANYMAT_PTXAS", "") // The fake takes only PTX.
-	cc, err := exec.LookPath("cc")
-	if err != nil && os.Getenv("MANYMAT_REQUIRE_TOOLS") == "1" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip("no C compiler to build the fake driver with")
-	}
+	cc := tooling.Path(t, "cc")
 	path := filepath.Join(t.TempDir(), "libfake.so")
 	if out, err := exec.Command(cc, append(flags, "-shared", "-fPIC", "-o", path, "testdata/fakedriver.c")...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
