@@ -26,8 +26,8 @@ func QRR[T Scalar](ctx context.Context, a *Batch[T], options ...Option) (*Batch[
 // of the n×k matrix x is the vector of least norm that minimises ‖A·x − b‖², the 1×k residual holds those minima,
 // and rank counts the singular values of A that are above the [Cutoff]. A deficient rank is not an error.
 //
-// Above [MaxOrder] columns, a matrix whose rank is in doubt is finished on the CPU, so a call on a GPU's stream waits for
-// it. Such a matrix is flagged as [Singular] if both its sides are above [MaxSpectralOrder].
+// Above [MaxOrder] columns, a matrix whose rank is in doubt may be finished on the CPU, so a call on a GPU's stream may
+// wait. Such a matrix is flagged as [Singular] if both its sides are above [MaxSpectralOrder].
 //
 // It takes [Weights], [Ridge] and [Cutoff]. R is the type of T's real part, and must be written out:
 // LstSq[float64](ctx, a, b).

@@ -18,9 +18,9 @@ func (reflections) orders() []int {
 	return []int{1, 2, 3, 4, 5, 6, 8, 9, 12, 16, 17, 24, 32, 33, 50, 64, 65, 100, 128}
 }
 
-// largeOrders lie around the ends of leaves, panels and chunks, and where panels widen.
+// largeOrders lie around the last order of the kernels, the ends of leaves, panels and chunks, and where panels widen.
 func (reflections) largeOrders() []int {
-	return []int{129, 131, 144, 145, 191, 192, 193, 256, 257, 521}
+	return []int{129, 144, 145, 149, 191, 192, 193, 256, 257, 521}
 }
 
 func (f reflections) isStandard(o *op.Operation, t array.DType, n int) bool {

@@ -11,7 +11,7 @@ import (
 // TestThinLargeMatrices takes the blocked products and reflections through shapes that even an interpreter has
 // time for. Each has one side that is too long for a kernel.
 func TestThinLargeMatrices(t *testing.T) {
-	const long = op.MaxOrder + 3
+	const long = 147
 	numbers := op.Coefficients{Alpha: -1.5 + 0.25i, Beta: 0.75 - 2i, DDoF: 0, Loading: 0.125, Ridge: 0.25, Cutoff: 0x1p-8}
 	problems := []problem{
 		{op: op.MatMulAdd, dtype: array.C64, m: long, n: 9, rhs: 3, opts: op.Alpha | op.Beta | op.Transpose | op.Conjugate},
