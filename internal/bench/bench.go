@@ -66,7 +66,9 @@ type Cell struct {
 func (c Cell) String() string { return fmt.Sprintf("%s %v n=%d", c.name, c.DType, c.N) }
 
 // isLarge reports whether the cell is one for the blocked algorithms.
-func (c Cell) isLarge() bool { return c.Op != Copy && !c.Op.IsBanded() && c.Op.IsLarge(c.options, c.size) }
+func (c Cell) isLarge() bool {
+	return c.Op != Copy && !c.Op.IsBanded() && c.Op.IsLarge(c.options, c.size)
+}
 
 // Result is the outcome for a cell.
 type Result struct {
