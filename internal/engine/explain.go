@@ -28,8 +28,11 @@ func (d *Device) Plans() tuned.Store { return d.host().plans }
 // SavePlan makes a plan the usual one for a cell, in this process and in later ones.
 func (d *Device) SavePlan(c op.Cell, plan tile.Plan) error {
 	defer d.kernels.forget(func(key kernelKey) bool {
+		if key.spec.Op != c.Op || key.forced {
+			return false
+		}
 		cell, _ := key.spec.Cell()
-		return cell == c && !key.forced
+		return cell == c
 	})
 	return d.plans.Save(c, plan)
 }
