@@ -1,6 +1,8 @@
 package op_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
@@ -32,5 +34,26 @@ func TestTunedPlansServeEveryOption(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// TestGeneratorFollowsTheKernels fails when kernels change, so that the plans which users tuned for the old ones lapse.
+func TestGeneratorFollowsTheKernels(t *testing.T) {
+	hash := sha256.New()
+	for turn, o := range op.All {
+		for _, target := range []tile.Target{avx2, gpu} {
+			for _, n := range []int{3, 20} {
+				p := newProblem(o, array.Floats[turn%4], 0, n, 1, false)
+				spec := p.bind(target, new(ir.Args))
+				program, err := spec.Generate(target, spec.Plan(target))
+				if err != nil {
+					t.Fatal(err)
+				}
+				_, _ = fmt.Fprintln(hash, spec.Choices(target), program)
+			}
+		}
+	}
+	if got := fmt.Sprintf("%.6x", hash.Sum(nil)); got != op.Generator {
+		t.Errorf("kernels have changed: set op.Generator to %q", got)
 	}
 }
