@@ -25,7 +25,7 @@ func TestTunedPlansAreUsedAtOnce(t *testing.T) {
 	const n = 5
 	cpu, a := must(Open("cpu")), doubledIdentities(n)
 	var before, after, other Explanation
-	must(Det(ctx, doubledIdentities(150), On(cpu))) // whose kernels have no cell
+	must(Inv(ctx, doubledIdentities(150), On(cpu))) // whose kernels have no cell
 	must(Det(ctx, a, On(cpu), Explain(&before)))
 	found := must(Tune[float32](ctx, cpu, "det", n))
 	det := must(Det(ctx, a.Transpose(), On(cpu.WithThreads(1)), Explain(&after)))
