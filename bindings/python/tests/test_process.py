@@ -34,9 +34,13 @@ def interrupt_once_begun(out: Any) -> None:
 def test_ctrl_c(double: Random) -> None:
     a = np.broadcast_to(double(32, 32), (1 << 22, 32, 32))  # minutes of work
     out = np.zeros(a.shape[:2])
-    interrupt_once_begun(out)
-    with pytest.raises(KeyboardInterrupt):
-        manymat.svdvals(a, out=out, device="cpu")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    try:
+        interrupt_once_begun(out)
+        with pytest.raises(KeyboardInterrupt):
+            manymat.svdvals(a, out=out, device="cpu")
+    finally:
+        signal.signal(signal.SIGINT, before)
     assert not out[-1].any()
 
 
