@@ -121,7 +121,7 @@ func Generalized[T Scalar](b *Batch[T]) Option {
 	return Option{kind: generalizedOption, arrays: [engine.MaxOutputs]*engine.Array{b.array()}}
 }
 
-// Reproducible makes the results the same, bit for bit, on every CPU and GPU, at some cost in speed.
+// Reproducible makes the results the same, bit for bit, on every CPU and GPU and in a batch of any length, at some cost in speed.
 // Eigenvalues, Schur forms and singular values, with their vectors, always are.
 func Reproducible() Option { return Option{flags: op.Reproducible} }
 

@@ -19,6 +19,8 @@ type call struct {
 	device *engine.Device
 	// plan, unless nil, replaces the device's own.
 	plan *tile.Plan
+	// whole, unless 0, is the length of a batch that the samples stand for a part of.
+	whole int
 }
 
 // alias is an output and an input of one form, which may be the same memory.
@@ -52,7 +54,7 @@ func (c call) affordable(samples []*sample) []*sample {
 // run returns the answer for each sample, and the kernel that gave them. It fails if the call does, or
 // writes where it should not.
 func (c call) run(ctx context.Context, samples []*sample) (answers []answer, kernel engine.KernelInfo, err error) {
-	request := engine.Call{Op: c.op, Options: c.opts, Coefficients: c.numbers, Device: c.device, Plan: c.plan}
+	request := engine.Call{Op: c.op, Options: c.opts, Coefficients: c.numbers, Device: c.device, Plan: c.plan, Whole: c.whole}
 	var gpu *engine.Device
 	if c.device.IsGPU() && !c.onHost {
 		gpu = c.device

@@ -18,6 +18,8 @@ type testCase struct {
 	storage
 	// Each of these costs more kernels, or more time.
 	otherStorage, broadcast, everyPlan, largeBatch bool
+	// otherLength, unless 0, is a length of batch whose plan or method is tried too.
+	otherLength int
 	// mostSamples, unless 0, limits the batch.
 	mostSamples int
 }
@@ -78,6 +80,9 @@ func (c *testCase) dealStorage(d *dealer) {
 	c.withStatus = d.draw(3) == 0
 	c.otherStorage = d.draw(9) == 0
 	c.broadcast = d.draw(15) == 0
+	if aside := *d; aside.draw(3) == 0 {
+		c.otherLength = shortLengths[d.turn/3%len(shortLengths)]
+	}
 }
 
 // dealer makes choices that look random, but take every value once in each round of turns.

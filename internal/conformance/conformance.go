@@ -3,7 +3,8 @@
 // A case is an operation with an element type, an order, options and a memory layout: about one
 // kernel. Its batch mixes dozens of kinds of good and bad matrix, each with a known outcome. The
 // answers are judged by their residuals, and must then come out with the same bits whatever the
-// neighbours, the layout, the batch size and the back end.
+// neighbours, the layout and the back end. The length of the batch may change them only with the plan or the
+// method, and never in a reproducible call.
 //
 // The files named elimination and spectral hold what is particular to the two families of operations.
 package conformance

@@ -108,7 +108,7 @@ func runHardCase(t *testing.T, d testDevice, dir string) {
 }
 
 func (c hardCase) check(t *testing.T, d testDevice, p problem, samples []*sample, want []matrix) {
-	run := call{p, storage{layout: rowMajor, onHost: true, withStatus: true}, d.device, nil}
+	run := call{problem: p, storage: storage{layout: rowMajor, onHost: true, withStatus: true}, device: d.device, whole: len(samples)}
 	answers, _, err := run.run(t.Context(), samples)
 	if err != nil {
 		t.Fatal(err)

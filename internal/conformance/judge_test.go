@@ -58,7 +58,7 @@ func TestJudgeRejectsWrongAnswers(t *testing.T) {
 		p := problem{op: c.op, dtype: array.C128, m: n, n: n, rhs: 2, opts: c.opts}
 		samples := elimination{}.samples(p)
 		s := samples[slices.IndexFunc(samples, func(s *sample) bool { return s.name == c.sample })]
-		answers, _, err := call{p, storage{layout: rowMajor}, interpretedCPU(), nil}.run(t.Context(), []*sample{s, s})
+		answers, _, err := call{problem: p, storage: storage{layout: rowMajor}, device: interpretedCPU()}.run(t.Context(), []*sample{s, s})
 		if err != nil {
 			t.Fatal(err)
 		}

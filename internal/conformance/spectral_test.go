@@ -68,7 +68,7 @@ func TestSpectralJudgeRejectsWrongAnswers(t *testing.T) {
 		p := problem{op: c.op, dtype: c.dtype, m: n, n: n, opts: c.op.Accepts}
 		samples := spectral{}.samples(p)
 		s := samples[slices.IndexFunc(samples, func(s *sample) bool { return s.name == c.sample })]
-		answers, _, err := call{p, storage{layout: rowMajor}, nativeCPU(), nil}.run(t.Context(), []*sample{s})
+		answers, _, err := call{problem: p, storage: storage{layout: rowMajor}, device: nativeCPU()}.run(t.Context(), []*sample{s})
 		if err != nil {
 			t.Fatal(err)
 		}

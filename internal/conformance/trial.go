@@ -10,6 +10,7 @@ import (
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/device/simulator"
 	"github.com/manymat/manymat/internal/engine"
+	"github.com/manymat/manymat/internal/op"
 )
 
 // The interpreter defines what a plan computes, so other back ends are held to its bits.
@@ -24,6 +25,11 @@ func isInterpreted(d *engine.Device) bool {
 
 // largeCount is past the 16 bits that index a GPU's grid in two of its dimensions, and ends in a tail.
 const largeCount = 1<<16 + 67
+
+// A device may choose its plan or method by the length of the batch. These lengths stand for all.
+var shortLengths = []int{1, 300, 1000}
+
+const longLength = 1 << 20
 
 // maxFaults is the number of faults listed for a case.
 const maxFaults = 8
@@ -40,17 +46,25 @@ type trial struct {
 }
 
 func (c testCase) run(ctx context.Context, d *engine.Device) Result {
-	t := &trial{ctx: ctx, first: call{c.problem, c.storage, d, nil}, answers: map[*sample]answer{}}
+	t := &trial{ctx: ctx, first: call{problem: c.problem, storage: c.storage, device: d, whole: longLength}, answers: map[*sample]answer{}}
 	t.result = Result{Op: c.op, DType: c.dtype, N: c.order(), Name: c.String()}
 	if ctx.Err() != nil {
 		return t.result
 	}
 	t.samples = t.first.affordable(c.thin(familyOf(c.op).samples(c.problem)))
+	if c.order() > op.MaxOrder { // Such batches are seldom long.
+		if t.first.whole = len(t.samples); c.otherLength > 0 {
+			c.otherLength = longLength
+		}
+	}
 	if answers, kernel := t.judge("", t.first); answers != nil {
 		for i, s := range t.samples {
 			t.answers[s] = answers[i]
 		}
 		t.varyBatch(c)
+		if c.otherLength > 0 {
+			t.varyLength(c.otherLength, kernel)
+		}
 		t.varyStorage(c)
 		t.interpret(c, kernel)
 		if c.everyPlan && !c.isLarge() {
@@ -89,8 +103,10 @@ func (t *trial) judge(prefix string, c call) ([]answer, engine.KernelInfo) {
 
 // repeat makes another call, whose answers must have the bits that the same samples had before.
 func (t *trial) repeat(how string, c call, samples []*sample) {
-	t.compare(how, c, samples, func(s *sample) answer { return t.answers[s] })
+	t.compare(how, c, samples, t.firstAnswer)
 }
+
+func (t *trial) firstAnswer(s *sample) answer { return t.answers[s] }
 
 // compare makes a call whose answers must have the bits that want gives.
 func (t *trial) compare(how string, c call, samples []*sample, want func(*sample) answer) {
@@ -101,6 +117,11 @@ func (t *trial) compare(how string, c call, samples []*sample, want func(*sample
 		return
 	}
 	t.result.Matrices += len(answers)
+	t.match(how, c, samples, answers, want)
+}
+
+// match requires the answers of a call to have the bits that want gives.
+func (t *trial) match(how string, c call, samples []*sample, answers []answer, want func(*sample) answer) {
 	for i, s := range samples {
 		if err := c.compare(answers[i], want(s)); err != nil {
 			t.failf("%s, matrix %d (%s) changes: %w", how, i, s.name, err)
@@ -118,7 +139,7 @@ func (t *trial) cycle(from, count int) []*sample {
 	return samples
 }
 
-// varyBatch gives each matrix other neighbours and other places.
+// varyBatch gives each matrix other neighbours and other places, in parts of a batch of the same length.
 func (t *trial) varyBatch(c testCase) {
 	// Kernels have a fast path for when no matrix nearby needs care, so the plain ones also run alone.
 	plain := slices.DeleteFunc(slices.Clone(t.samples), func(s *sample) bool { return s.want != done || s.extreme })
@@ -133,6 +154,17 @@ func (t *trial) varyBatch(c testCase) {
 	}
 	if c.largeBatch && t.first.affords(largeCount) {
 		t.repeat(fmt.Sprintf("in a batch of %d", largeCount), t.first, t.cycle(2, largeCount))
+	}
+}
+
+// varyLength runs the samples as a part of a batch of another length. They keep their bits if the call is reproducible,
+// or has the same plan.
+func (t *trial) varyLength(length int, usual engine.KernelInfo) {
+	other, how := t.first, fmt.Sprintf("with the plan for a batch of %d", length)
+	other.whole = length
+	answers, kernel := t.judge(how+", ", other)
+	if answers != nil && (other.reproducible() || kernel.Source != engine.NoPlan && kernel.Plan == usual.Plan) {
+		t.match(how, other, t.samples, answers, t.firstAnswer)
 	}
 }
 

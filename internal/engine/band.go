@@ -67,8 +67,8 @@ func (q *sequence) solveBanded(t *task) error {
 func (q *sequence) solve(s systems, statuses Array) (err error) {
 	j, shape := q.job, s.shape()
 	s.status, s.ownerStep = statuses, 1
-	bySides := shape.Cols > op.BandSides*j.count
-	if !bySides && !q.isWorthParting(&s, j.count) {
+	bySides := shape.Cols > op.BandSides*j.whole
+	if !bySides && !q.isWorthParting(&s, j.whole) {
 		return q.whole(&s)
 	}
 	shared, known := s, len(j.failures)

@@ -49,8 +49,9 @@ type Call struct {
 	// Plan, unless nil, replaces the usual plan. It keeps automatic placement off the GPU.
 	Plan *tile.Plan
 
-	// Followers is how many calls of the same size will follow on RanOn. Automatic placement counts them too.
-	Followers int
+	// Whole, unless 0, is the length of the batch of which the call has a part. The device, the plan and the method
+	// are chosen for that length, so a matrix has the same result however the batch is cut.
+	Whole int
 
 	// RanOn is set by Run to the CPU or GPU that did the work.
 	RanOn *Device

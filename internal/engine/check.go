@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -42,6 +43,7 @@ func (j *job) takeInputs(c *Call) error {
 			}
 		}
 	}
+	j.whole = cmp.Or(c.Whole, j.count)
 	if o.IsBanded() {
 		return j.measureBanded(c)
 	}

@@ -22,6 +22,7 @@ type task struct {
 	plan    *tile.Plan
 	dtype   array.DType
 	count   int
+	whole   int // the length of the batch that the count is a part of, and by which plans and methods are chosen
 	size    op.Size
 	large   bool // no single kernel takes the size
 	// coefficients are those of a product or a fit, resolved.

@@ -237,7 +237,7 @@ func (j *job) place(c *Call) (err error) {
 	if p := d.auto; p != nil && j.orders != nil { // A GPU would have to compile a kernel for every order.
 		d = p.cpu
 	} else if p != nil {
-		if d = p.choose(j, float64(1+c.Followers)); d.IsGPU() {
+		if d = p.choose(j, max(float64(j.whole)/float64(max(j.count, 1)), 1)); d.IsGPU() {
 			j.fallback = p.cpu
 		}
 	}

@@ -153,8 +153,9 @@ func (j *Job) readInput(ctx context.Context, i int, b box, buffer *[]byte) (*arr
 	return s.ReadPart(ctx, form.DType(j.dtype), start, shape, buffer)
 }
 
-// compute fills in the results of a part. Flagged matrices are not an error.
-func (j *Job) compute(ctx context.Context, p *part, call engine.Call) error {
+// compute fills in the results of a part. Flagged matrices are not an error. The first part sets the call's device and
+// plan for all.
+func (j *Job) compute(ctx context.Context, p *part, call *engine.Call) error {
 	if err := errors.Join(wrap(call.Inputs[:], p.inputs), wrap(call.Outputs[:], p.outputs)); err != nil {
 		return err
 	}
@@ -162,13 +163,13 @@ func (j *Job) compute(ctx context.Context, p *part, call engine.Call) error {
 	for i := range steps {
 		codes[i], steps[i] = 0, -1
 	}
-	if p.first == 0 || j.Plan != "" {
+	if p.first == 0 {
 		var err error
-		if j.Explanation, err = engine.Explain(ctx, &call, j.Plan); err != nil {
+		if j.Explanation, err = engine.Explain(ctx, call, j.Plan); err != nil {
 			return err
 		}
 	}
-	err := engine.Run(ctx, &call)
+	err := engine.Run(ctx, call)
 	if flagged, ok := errors.AsType[*engine.BatchError](err); ok {
 		for _, f := range flagged.Failures {
 			codes[f.Index], steps[f.Index] = int32(f.Code), int32(f.Step)
@@ -179,7 +180,7 @@ func (j *Job) compute(ctx context.Context, p *part, call engine.Call) error {
 	} else if err != nil {
 		return err
 	}
-	j.ranOn = call.RanOn
+	j.ranOn, call.Device = call.RanOn, call.RanOn
 	j.noteRCond(p, codes)
 	if j.Check {
 		return j.noteResiduals(ctx, p, codes)

@@ -50,15 +50,12 @@ func (j *Job) Run(ctx context.Context, device *engine.Device, progress func(done
 			to <- p
 		}
 	}
-	call := engine.Call{Op: j.Op, Options: j.options, Coefficients: j.Coefficients, Band: j.Band, Pattern: (*engine.Pattern)(j.Pattern), Device: device}
+	call := engine.Call{
+		Op: j.Op, Options: j.options, Coefficients: j.Coefficients, Band: j.Band, Pattern: (*engine.Pattern)(j.Pattern),
+		Device: device, Whole: j.Count(),
+	}
 	stages.Go(func() {
-		stage(read, computed, func(p *part) error {
-			// The first part chooses the device for all.
-			if call.Followers = max(0, j.Count()/max(1, p.shape.Len())-1); j.ranOn != nil {
-				call.Device = j.ranOn
-			}
-			return j.compute(ctx, p, call)
-		})
+		stage(read, computed, func(p *part) error { return j.compute(ctx, p, &call) })
 	})
 	stages.Go(func() {
 		stage(computed, free, func(p *part) error {
