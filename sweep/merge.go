@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"github.com/manymat/manymat/internal/engine"
 )
 
 // Errors about a state match one of these under [errors.Is] where it applies.
@@ -16,13 +18,11 @@ var (
 	ErrNumerics = errors.New("was begun with other arithmetic")
 )
 
-var errNilContext = errors.New("the context is nil")
-
 // Merge reports on all shards in a state directory, and changes nothing there. If some are missing or unfinished,
 // it returns a report on the rest, and an error that names them and matches [ErrIncomplete].
 func Merge(ctx context.Context, dir string) (*Report, error) {
-	if ctx == nil {
-		return nil, errNilContext
+	if err := engine.CheckContext(ctx); err != nil {
+		return nil, err
 	}
 	st, err := readState(dir)
 	if errors.Is(err, fs.ErrNotExist) {

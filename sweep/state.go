@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/manymat/manymat/internal/checkpoint"
+	"github.com/manymat/manymat/internal/engine"
 )
 
 // Numerics is the version of the arithmetic. It changes whenever a release could compute other bits for a formula.
@@ -66,8 +67,8 @@ func readState(dir string) (*state, error) {
 
 // openState returns the state that the options name, which it begins if need be.
 func (s *Sweep) openState(ctx context.Context, o *Options) (*state, error) {
-	if ctx == nil {
-		return nil, errNilContext
+	if err := engine.CheckContext(ctx); err != nil {
+		return nil, err
 	}
 	if err := errors.Join(s.checkRunnable(), o.check()); err != nil {
 		return nil, err

@@ -1,9 +1,7 @@
 package fuse
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -68,8 +66,8 @@ type span struct{ first, count int }
 // Run runs the kernel on the items from 0 to count−1. Each argument is a number or an *engine.Array. Of the call it
 // uses the device, the stream, the status and the option Reproducible, and sets RanOn as engine.Run does.
 func (k *Kernel) Run(ctx context.Context, c *engine.Call, count int, args map[string]any) error {
-	if ctx == nil {
-		return errors.New("the context is nil")
+	if err := engine.CheckContext(ctx); err != nil {
+		return err
 	}
 	r := &run{Kernel: k, call: c, count: count, batches: map[*port]*engine.Array{}}
 	defer func() {
@@ -77,7 +75,7 @@ func (k *Kernel) Run(ctx context.Context, c *engine.Call, count int, args map[st
 			release()
 		}
 	}()
-	if err := cmp.Or(ctx.Err(), r.bind(args)); err != nil {
+	if err := r.bind(args); err != nil {
 		return err
 	}
 	if err := r.place(); err != nil {

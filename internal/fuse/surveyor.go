@@ -89,7 +89,7 @@ func (v *Surveyor) Run(ctx context.Context, first int64, count int, params []flo
 	l.Buffers[rowsBuffer] = engine.Buffer{Array: rows, Stride: v.reals * s.real.Size()}
 	if v.device.IsGPU() {
 		l.Buffers[rowsBuffer].Stride = 0
-		if l.Buffers[countersBuffer].Array, err = v.scratch.get(countersBuffer, array.F64, series(s.counters)); err != nil {
+		if l.Buffers[countersBuffer].Array, err = v.scratch.get(countersBuffer, array.I64, series(s.counters)); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +115,7 @@ func series(length int) array.Shape { return array.Shape{Count: length, Rows: 1,
 
 // takeCounters passes the first counters of a GPU to use, and sets them to zero.
 func (v *Surveyor) takeCounters(ctx context.Context, length int, use func([]int64)) error {
-	onGPU, err := v.scratch.get(countersBuffer, array.F64, series(length))
+	onGPU, err := v.scratch.get(countersBuffer, array.I64, series(length))
 	if err != nil {
 		return err
 	}
