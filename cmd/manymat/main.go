@@ -13,6 +13,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -77,6 +79,7 @@ Exit codes: 0 done; 1 error, and nothing written; 2 wrong usage; 3 written, but 
 		Example: `  manymat demo
   manymat gen normal --n 8 --batch 100000 -o matrices.npy
   manymat inv matrices.npy -o inverses.npy`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -95,6 +98,15 @@ Exit codes: 0 done; 1 error, and nothing written; 2 wrong usage; 3 written, but 
 	group("Sweeps", sweepCommand(), mergeCommand())
 	group("Tools", demoCommand(), genCommand(), showCommand(), devicesCommand(), selftestCommand(), benchCommand(), tuneCommand(), exportCommand(), kernelCommand())
 	return root
+}
+
+// version is the module's, as Go recorded it, and the platform.
+func version() string {
+	module := "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		module = info.Main.Version
+	}
+	return fmt.Sprintf("%s, %s, %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 func init() { cobra.EnableCommandSorting = false }

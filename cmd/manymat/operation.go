@@ -30,6 +30,12 @@ func subcommands() []*op.Operation {
 	return slices.DeleteFunc(slices.Clone(op.All), func(o *op.Operation) bool { return o.PublicName() != o.Name })
 }
 
+// longNames has what newcomers may type for an operation.
+var longNames = map[*op.Operation]string{
+	op.Inv: "inverse invert", op.Det: "determinant", op.Chol: "cholesky", op.MatMul: "multiply", op.Cov: "covariance",
+	op.LstSq: "fit", op.EigVals: "eigenvalues", op.Eig: "eigenvectors", op.Tridiag: "tridiagonal",
+}
+
 func operationCommand(o *op.Operation) *cobra.Command {
 	c := &operation{Request: filejob.Request{Op: o}}
 	inputs := strings.Fields(strings.ToUpper(strings.Join(names(o.Inputs), " ")))
@@ -43,6 +49,8 @@ func operationCommand(o *op.Operation) *cobra.Command {
 		Example: example(o),
 		Args:    arguments(inputs...),
 		RunE:    action(c.run),
+
+		SuggestFor: append(strings.Fields(longNames[o]), o.LAPACK),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false

@@ -18,7 +18,8 @@ import (
 func TestWrongUsage(t *testing.T) {
 	inNewDirectory(t)
 	for line, want := range map[string]string{
-		"invert a.npy":                    `unknown command "invert"`,
+		"invert a.npy":                    "Did you mean this?\n\tinv\n",
+		"potrf a.npy":                     "Did you mean this?\n\tchol\n",
 		"solve a.npy":                     "takes A B, but got 1 argument",
 		"inv a.npy --upper":               "unknown flag",
 		"inv a.npy --dtype f16":           "f32, f64, c64 or c128",
