@@ -30,11 +30,11 @@ func (s *soak) round(ctx context.Context, goroutines int, length time.Duration) 
 	defer fail(nil)
 	var callers sync.WaitGroup
 	end := time.Now().Add(length)
-	for range goroutines {
+	for caller := range goroutines {
 		callers.Go(func() {
 			for more := true; more; more = ctx.Err() == nil && time.Now().Before(end) {
 				number := s.started.Add(1)
-				t := s.draw(rand.New(rand.NewPCG(s.seed, number)))
+				t := s.draw(number, caller%exploring == 0)
 				if err := s.try(ctx, t); err != nil {
 					fail(fmt.Errorf("call %d, %v on %d matrices: %w", number, t.Cell, t.count, err))
 				}
@@ -53,15 +53,25 @@ type trial struct {
 	patience         time.Duration
 }
 
+// One caller in exploring makes ever new calls, whose kernels push others from the cache. They mostly wait for the
+// compiler, so the rest repeat the familiar calls, to keep the device busy.
+const exploring, familiar = 4, 128
+
 // draw makes every order of magnitude equally likely.
-func (s *soak) draw(r *rand.Rand) trial {
+func (s *soak) draw(number uint64, explore bool) trial {
 	const mostFlops, mostPatience = 2e7, 20 * time.Millisecond
+	kind := number
+	if !explore {
+		kind %= familiar
+	}
+	r := rand.New(rand.NewPCG(s.seed, kind))
 	upTo := func(most float64) int { return int(math.Pow(most+1, r.Float64())) }
 	t := trial{Cell: op.Cell{Op: op.All[r.IntN(len(op.All))], DType: array.Floats[r.IntN(len(array.Floats))], Order: upTo(float64(s.order))}}
 	t.count = upTo(max(mostFlops/math.Pow(float64(t.Order+8), 3), 2))
 	if r.IntN(len(op.All)) == 0 {
 		t.Op, t.Order, t.count = op.Tridiag, upTo(1e4), upTo(50)
 	}
+	r = rand.New(rand.NewPCG(number, s.seed))
 	t.stream = r.IntN(3) == 0
 	t.resident = t.stream || r.IntN(2) == 0
 	if r.IntN(4) == 0 {
