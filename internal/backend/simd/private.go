@@ -88,25 +88,29 @@ func (l *lowerer) spread(at address, t term) column {
 		})
 		return c
 	}
-	// perLane does last(first(lane)) for each lane of t, leaving the results in consecutive registers.
-	perLane := func(key expression, first func(lane address) vreg, last func(vreg) vreg) vreg {
-		return l.once(key, func() vreg {
+	// perLane does f for each lane, and returns the first of the consecutive registers that have the results.
+	perLane := func(f func(lane int) vreg) vreg {
+		first := f(0)
+		for lane := 1; lane < l.lanes(); lane++ {
+			f(lane)
+		}
+		return first
+	}
+	// staged passes the lanes of t through memory.
+	staged := func(op Opcode, read func(lane address) vreg) vreg {
+		return l.once(expression{op: op, x: t.value}, func() vreg {
 			l.write(VStore, l.stage(0), t.value, 0)
-			results := make([]vreg, l.lanes())
-			for lane := range results {
-				results[lane] = first(l.stage(0).plus(lane * l.laneBytes()))
-			}
-			for lane, x := range results {
-				results[lane] = last(x)
-			}
-			return results[0]
+			return perLane(func(lane int) vreg { return read(l.stage(0).plus(lane * l.laneBytes())) })
 		})
 	}
-	c.offsets = perLane(expression{op: MulImm, x: t.value, imm: int64(t.factor)}, l.readLane,
-		func(x vreg) vreg { return l.doImm(MulImm, none, x, t.factor*l.VectorBytes) })
-	c.peers = perLane(expression{op: VEqual, x: t.value},
-		func(lane address) vreg { return l.read(vectorClass, VBroadcast, none, lane, 0) },
-		func(x vreg) vreg { return l.do(VEqual, x, t.value) })
+	numbers := staged(Load, l.readLane)
+	c.offsets = l.once(expression{op: MulImm, x: t.value, imm: int64(t.factor)}, func() vreg {
+		return perLane(func(lane int) vreg { return l.doImm(MulImm, none, numbers+vreg(lane), t.factor*l.VectorBytes) })
+	})
+	c.peers = l.once(expression{op: VEqual, x: t.value}, func() vreg {
+		copies := staged(VTakeLane, func(lane address) vreg { return l.read(vectorClass, VBroadcast, none, lane, 0) })
+		return perLane(func(lane int) vreg { return l.do(VEqual, copies+vreg(lane), t.value) })
+	})
 	return c
 }
 
