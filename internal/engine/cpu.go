@@ -150,19 +150,25 @@ func (j *job) runChunk(w *worker, first, count int) error {
 	})
 }
 
-// parallelBytes is the least memory traffic that is worth a thread.
+// parallelBytes is the least memory traffic that is worth a thread. It is also about the most for one copy or clear,
+// since the garbage collector waits for those.
 const parallelBytes = 1 << 20
 
 // inParallel calls f on ranges that cover count items of the given size, on all cores if they are many.
 func inParallel(count, itemBytes int, f func(first, count int)) {
-	threads := max(1, min(runtime.GOMAXPROCS(0), count*itemBytes/parallelBytes))
-	share := ceilDiv(count, threads)
-	var group sync.WaitGroup
-	for first := share; first < count; first += share {
-		group.Go(func() { f(first, min(share, count-first)) })
+	size := max(parallelBytes/max(itemBytes, 1), 1)
+	var next atomic.Int64
+	work := func() {
+		for first := int(next.Add(int64(size))) - size; first < count; first = int(next.Add(int64(size))) - size {
+			f(first, min(size, count-first))
+		}
 	}
-	f(0, share)
-	group.Wait()
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), count/size) - 1 {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
