@@ -225,5 +225,5 @@ func (b *Builder) Prefetch(buffer int, bytes Value) {
 	b.emit(Instr{Op: Prefetch, Args: [3]Value{bytes}, Imm: int64(buffer)})
 }
 
-// Yield marks a place where a long CPU kernel may pause.
+// Yield marks a loop that may have thousands of turns without showing it. A CPU finds the other places to pause itself.
 func (b *Builder) Yield() { b.emit(Instr{Op: Yield}) }

@@ -59,7 +59,7 @@ const (
 	AtomicAdd // Dst = memory; memory += Mem.Values[0]; global I64
 	Barrier   // waits for the Scope's lanes, and orders their shared and global accesses
 	Await     // groups the Deferred copies since the last Await; each lane of the block waits for its own in all but the latest Imm groups
-	Yield     // lets a CPU kernel return to Go and resume here; no other effect
+	Yield     // says that the region around it may run very many times, so that a CPU must be able to pause it
 	Prefetch  // lets a CPU fetch what lies a uniform a bytes after the block's first item in buffer Imm, if anything does
 
 	If    // runs the region if the mask a holds in any lane of the Scope; Imm is 1 if that is rare

@@ -29,15 +29,20 @@ type problem struct {
 }
 
 func newProblem(o *op.Operation, t array.DType, opts op.Options, n, rhs int, columnMajor bool) problem {
-	const count = 3
-	p := problem{op: o, dtype: t, options: opts, size: op.Order(n, rhs)}
+	size := op.Order(n, rhs)
 	if o.IsCovariance() {
-		p.size = o.UsualSize(n)
+		size = o.UsualSize(n)
 	} else if o.IsProduct() {
-		p.size.N += 5 * (rhs - 1)
+		size.N += 5 * (rhs - 1)
 	} else if o.Reflects() {
-		p.size.M = []int{n, 2*n + 35, (n + 1) / 2}[(n+rhs)%3]
+		size.M = []int{n, 2*n + 35, (n + 1) / 2}[(n+rhs)%3]
 	}
+	return sizedProblem(o, t, opts, size, columnMajor)
+}
+
+func sizedProblem(o *op.Operation, t array.DType, opts op.Options, size op.Size, columnMajor bool) problem {
+	const count = 3
+	p := problem{op: o, dtype: t, options: opts, size: size}
 	for i := range o.Operands(opts) {
 		rows, cols := o.Operand(i).Form.Dims(p.size, opts)
 		l := array.RowMajor(array.Shape{Count: count, Rows: rows, Cols: cols})
@@ -46,7 +51,7 @@ func newProblem(o *op.Operation, t array.DType, opts op.Options, n, rhs int, col
 		}
 		p.layouts = append(p.layouts, l)
 	}
-	g := verify.NewGenerator(t, 1, uint64(n))
+	g := verify.NewGenerator(t, 1, uint64(size.N))
 	for range count {
 		p.inputs = append(p.inputs, g.Inputs(o, opts, p.size))
 	}

@@ -171,10 +171,8 @@ func (j *job) coefficient(re, im int) tile.Scalar {
 }
 
 func matMul(j *job) {
-	rows, _ := j.out[0].Dims()
-	j.EachBand(rows, func(band func(tile.Operand) tile.Operand) {
-		out := band(j.out[0])
-		c := j.Product(j.factor(band(j.in[0]), Conjugate), j.factor(j.in[1], ConjugateB), out)
+	j.Product(j.factor(j.in[0], Conjugate), j.factor(j.in[1], ConjugateB), j.out[0], j.in[2:], func(c tile.Sum, cut tile.Cut) {
+		out := cut(j.out[0])
 		if j.options.Has(Alpha) {
 			c.Scale(j.coefficient(alphaReal, alphaImag))
 		}
@@ -183,7 +181,7 @@ func matMul(j *job) {
 			if out.IsHalf() { // the imaginary parts of its diagonal may hold anything
 				beta = beta.Real()
 			}
-			c.Merge(band(j.in[2]), func(x, y tile.Scalar) tile.Scalar { return beta.NonZero().Pick(x.AddMul(beta, y), x) })
+			c.Merge(cut(j.in[2]), func(x, y tile.Scalar) tile.Scalar { return beta.NonZero().Pick(x.AddMul(beta, y), x) })
 		}
 		c.Store(out, tile.General)
 	})

@@ -54,6 +54,22 @@ func (s Spec) cpuProductCandidates(t tile.Target) (plans []tile.Plan) {
 			}
 		}
 	}
+	return append(plans, s.alongCandidates(t)...)
+}
+
+// alongCandidates returns the plans whose tiles have vectors for columns.
+func (s Spec) alongCandidates(t tile.Target) (plans []tile.Plan) {
+	n := s.order()
+	line := n * s.DType.Size()
+	if s.DType.IsComplex() || s.Op.IsCovariance() || line < tile.ShortestLine {
+		return nil
+	}
+	for width := 2; width <= min(max(line/t.VectorBytes, 2), 4); width++ {
+		tallest := min((t.Registers-1-width)/width, n, 8)
+		for _, height := range slices.Compact([]int{min(tallest, 4), tallest}) {
+			plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Panel: width, Strip: height, Depth: 64, Along: true})
+		}
+	}
 	return plans
 }
 

@@ -1,6 +1,7 @@
 package op_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
@@ -51,6 +52,23 @@ func TestTensorCoresAreRefusedWhereTheyCannotServe(t *testing.T) {
 	} {
 		if _, err := c.Generate(c.target, plan); err == nil || c.Plan(c.target).Tensor {
 			t.Errorf("%s %v with options %b may use tensor cores on %+v", c.Op.Name, c.DType, c.Options, c.target)
+		}
+	}
+}
+
+// TestProductsAlongLinesKeepTheirBits has whole and partial tiles, and every mix of layouts, most of which cannot run along lines.
+func TestProductsAlongLinesKeepTheirBits(t *testing.T) {
+	along := tile.Plan{Rows: 1, Cols: 1, Panel: 2, Strip: 3, Depth: 16, Along: true}
+	for mix := range 32 {
+		p := sizedProblem(op.MatMulAdd, []array.DType{array.F32, array.F64}[mix/16], 0, op.Size{M: 10, N: 7, Sides: 19}, false)
+		for i, l := range p.layouts {
+			if mix>>i&1 != 0 {
+				p.layouts[i] = array.RowMajor(l.Transposed().Shape).Transposed()
+			}
+		}
+		want, errPlain := p.run(avx2, tile.Plan{Rows: 1, Cols: 1, Panel: 2, Strip: 2})
+		if got, err := p.run(avx2, along); err != nil || errPlain != nil || !slices.Equal(got, want) {
+			t.Errorf("%v with the layouts %v differs along lines (errors: %v, %v)", p.dtype, p.layouts, err, errPlain)
 		}
 	}
 }

@@ -75,7 +75,6 @@ func (k *Kernel) Each(s Span, body func(i Index)) {
 		width = max(k.Plan.Strip/2, 1)
 	}
 	k.runs(s, width, true, func(first Index, count int) {
-		k.yield()
 		for t := range count {
 			body(first.Plus(t))
 		}
@@ -85,13 +84,6 @@ func (k *Kernel) Each(s Span, body func(i Index)) {
 // EachBack is Each in the opposite order, for the indices below n.
 func (k *Kernel) EachBack(n int, body func(i Index)) {
 	k.Each(Below(n), func(i Index) { body(k.Mirror(i, n)) })
-}
-
-// yield lets Go's scheduler interrupt a kernel that may run for a millisecond.
-func (k *Kernel) yield() {
-	if !k.Target.IsGPU() && k.Plan.Memory && k.N > 32 && !k.apart {
-		k.b.Yield()
-	}
 }
 
 // Scan is Each for a short body.

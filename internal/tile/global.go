@@ -124,7 +124,12 @@ func (k *Kernel) param(i int) Int {
 	return Int{k, k.b.Param(i)}
 }
 
-func (k *Kernel) ownItem() ir.Value { return k.b.Position(ir.OwnItem, k.integer) }
+func (k *Kernel) ownItem() ir.Value {
+	if k.visited != ir.None {
+		return k.visited
+	}
+	return k.b.Position(ir.OwnItem, k.integer)
+}
 
 func (k *Kernel) liveItems() Index {
 	return Int{k, k.b.Position(ir.Live, k.integer)}.Index(1, k.items)

@@ -43,6 +43,8 @@ type Kernel struct {
 	lane         Index // in the block
 	member       Index // in the group: col·Plan.Rows + row
 	row, col     Index // in the grid
+	// visited, if there is one, is the item on which all lanes of a CPU work together.
+	visited ir.Value
 
 	outcome outcome
 	outputs []Operand
@@ -175,10 +177,7 @@ func (k *Kernel) While(cond func() Mask, body func()) {
 	k.b.While(k.team(), func() ir.Value {
 		defer k.settle()
 		return cond().v
-	}, k.region(func() {
-		k.yield()
-		body()
-	}))
+	}, k.region(body))
 }
 
 // region prepares body to be a region of the program: nothing delayed or fetched crosses its edges.

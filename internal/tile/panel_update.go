@@ -126,13 +126,6 @@ func subProducts(x Scalar, ls, us []Scalar) Scalar {
 	return x
 }
 
-// yield lets Go's scheduler interrupt the work on a panel that may take a millisecond.
-func (p *panel) yield() {
-	if !p.k.Target.IsGPU() && p.rows*p.cols > 64*64 {
-		p.k.b.Yield()
-	}
-}
-
 // flush applies the delayed updates. A strip of rows keeps its multipliers in registers while it runs
 // along the columns.
 func (p *panel) flush() {
@@ -142,7 +135,6 @@ func (p *panel) flush() {
 		return
 	}
 	k.eachRun(d.rows, k.Plan.Strip, func(top Index, height int) {
-		p.yield()
 		ls := make([][]Scalar, height)
 		for t := range ls {
 			ls[t] = entriesAt(d.ls, top.Plus(t))

@@ -55,6 +55,9 @@ type Plan struct {
 	Depth int
 	// Parts, unless 0, makes a product in that many bands of rows, one after another, to spare registers.
 	Parts int
+	// Along has a CPU multiply one real matrix after another, with its vectors along their lines, in tiles of Strip lines
+	// by Panel vectors. It is ignored where the operands do not allow that.
+	Along bool
 	// Tensor has a grid sum products on tensor cores.
 	Tensor bool
 	// Pair lets a CPU work on two vectors of matrices at once, which hides latency in tiny kernels.
@@ -84,6 +87,8 @@ func (p Plan) check(t Target) error {
 		fault = "one lane has nothing to share"
 	case p.Depth < 0 || p.Depth%tileCols != 0 || p.Depth > 0 && p.Panel == 0 && !t.IsGPU():
 		fault = "the depth must be a multiple of 4, and on a CPU needs a panel"
+	case p.Along && p.Panel == 0:
+		fault = "along needs a panel"
 	case p.Parts < 0:
 		fault = "the parts cannot be negative"
 	case p.Tensor && (!t.TensorCores || p.Depth == 0 || p.Rows < tileRows || p.Cols < tileCols):

@@ -36,7 +36,7 @@ func ParsePlan(text string) (Plan, error) {
 		}
 	}
 	if used != len(words) || words[0] != fmt.Sprintf("%dx%d", p.Rows, p.Cols) {
-		return Plan{}, fmt.Errorf("%q is not a plan: write ROWSxCOLS, then any of +stage, +shared, +unroll, +pair, +memory, +tiled, +heightN, +residentN, +parkedN, +panelN, +stripN, +depthN, +partsN, +tensor and +registersN", text)
+		return Plan{}, fmt.Errorf("%q is not a plan: write ROWSxCOLS, then any of +stage, +shared, +unroll, +pair, +memory, +tiled, +heightN, +residentN, +parkedN, +panelN, +stripN, +depthN, +along, +partsN, +tensor and +registersN", text)
 	}
 	return p, nil
 }
@@ -54,7 +54,8 @@ func (p *Plan) features() []feature {
 		{name: "tiled", flag: &p.Tiled}, {name: "height", number: &p.Height},
 		{name: "panel", number: &p.Panel}, {name: "strip", number: &p.Strip}, {name: "stage", flag: &p.Stage},
 		{name: "shared", flag: &p.Shared}, {name: "unroll", flag: &p.Unroll}, {name: "pair", flag: &p.Pair},
-		{name: "depth", number: &p.Depth}, {name: "parts", number: &p.Parts}, {name: "tensor", flag: &p.Tensor},
+		{name: "depth", number: &p.Depth}, {name: "along", flag: &p.Along},
+		{name: "parts", number: &p.Parts}, {name: "tensor", flag: &p.Tensor},
 		{name: "parked", number: &p.Parked}, {name: "registers", number: &p.Registers},
 	}
 }

@@ -41,26 +41,31 @@ func (t terms) triangle() Triangle {
 	return Both
 }
 
-// EachBand calls body for each of the plan's Parts of a product with the given rows. Its argument cuts an
-// operand down to the part's band of rows.
-func (k *Kernel) EachBand(rows int, body func(band func(Operand) Operand)) {
+// Cut takes an operand of a product's shape down to a part of the product.
+type Cut func(Operand) Operand
+
+// Product calls use with each part of A·Bᵀ, laid out to be stored in the target and to Merge the given operands.
+// A part cannot be factored.
+func (k *Kernel) Product(a, b Series, target Operand, merged []Operand, use func(Sum, Cut)) {
+	if t := (terms{left: a, right: b, target: &target}); k.runsAlong(t, merged) {
+		k.eachLineTile(t, func(s sums) { use(Sum{k.matrix(s, target, General), s}, func(o Operand) Operand { return o }) })
+		return
+	}
 	parts, inUse := max(k.Plan.Parts, 1), k.private
-	height := roundUp((rows+parts-1)/parts, k.Plan.Rows)
-	for first := 0; first < rows; first += height {
-		body(func(o Operand) Operand {
-			if height < rows {
-				o.firstRow, o.rows, o.storage.Packing = first, min(height, rows-first), min(o.storage.Packing, Lines)
+	height := roundUp((target.rows+parts-1)/parts, k.Plan.Rows)
+	for first := 0; first < target.rows; first += height {
+		cut := func(o Operand) Operand {
+			if height < o.rows {
+				o.firstRow, o.rows, o.storage.Packing = first, min(height, o.rows-first), min(o.storage.Packing, Lines)
 			}
 			return o
-		})
+		}
+		left, band := a, cut(target)
+		left.Operand = cut(a.Operand)
+		s := k.sumTerms(terms{left: left, right: b, target: &band})
+		use(Sum{k.matrix(s, band, General), s}, cut)
 		k.private = inUse
 	}
-}
-
-// Product returns A·Bᵀ, laid out to be stored in the given operand. It cannot be factored.
-func (k *Kernel) Product(a, b Series, target Operand) Sum {
-	s := k.sumTerms(terms{left: a, right: b, target: &target})
-	return Sum{k.matrix(s, target, General), s}
 }
 
 // Gram returns the lower triangle of A·Aᴴ. It can be factored unless the plan is for tensor cores.

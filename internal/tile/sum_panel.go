@@ -67,7 +67,6 @@ func (p *panel) eachTile(f func(top, left Index, rows, cols int)) {
 	k, width := p.k, p.k.Plan.Panel
 	whole := p.cols / width * width
 	k.eachRun(Below(p.rows), k.Plan.Strip, func(top Index, rows int) {
-		p.yield()
 		end := At(p.cols)
 		if p.triangle == Lower {
 			end = top.Plus(rows)
@@ -85,7 +84,6 @@ func (p *panel) eachTile(f func(top, left Index, rows, cols int)) {
 
 // addTile adds count outer products to a tile, or to zeros if it is fresh.
 func (p *panel) addTile(top, left Index, rows, cols int, fresh bool, count Index, ls, us func(i, t Index) Scalar) {
-	const unrolled = 2
 	k := p.k
 	sums := make([]Variable, rows*cols)
 	for n := range sums {
@@ -93,23 +91,30 @@ func (p *panel) addTile(top, left Index, rows, cols int, fresh bool, count Index
 			sums[n].Set(p.row(top.Plus(n / cols)).at(left.Plus(n % cols)))
 		}
 	}
+	k.addProducts(sums, cols, count,
+		func(r int, t Index) Scalar { return ls(top.Plus(r), t) }, func(c int, t Index) Scalar { return us(left.Plus(c), t) })
+	for n, sum := range sums {
+		p.row(top.Plus(n/cols)).set(left.Plus(n%cols), sum.Get())
+	}
+}
+
+// addProducts adds count outer products to the sums of a tile, which lie row by row.
+func (k *Kernel) addProducts(sums []Variable, cols int, count Index, ls, us func(n int, t Index) Scalar) {
+	const unrolled = 2
 	k.eachRun(Between(At(0), count), unrolled, func(first Index, count int) {
 		for t := range count {
 			row := make([]Scalar, cols)
 			for c := range row {
-				row[c] = us(left.Plus(c), first.Plus(t))
+				row[c] = us(c, first.Plus(t))
 			}
-			for r := range rows {
-				l := ls(top.Plus(r), first.Plus(t))
+			for r := range len(sums) / cols {
+				l := ls(r, first.Plus(t))
 				for c, sum := range sums[r*cols:][:cols] {
 					sum.Set(sum.Get().AddMul(l, row[c]))
 				}
 			}
 		}
 	})
-	for n, sum := range sums {
-		p.row(top.Plus(n/cols)).set(left.Plus(n%cols), sum.Get())
-	}
 }
 
 func (p *panel) eachElement(f func(i, j Index, held Mask, x Scalar) Scalar) {

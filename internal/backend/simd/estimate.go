@@ -13,7 +13,7 @@ type interval struct{ low, high float64 }
 
 func (x interval) middle() float64 { return (x.low + x.high) / 2 }
 
-// ranges returns the interval of every value that is made from constants and loop counters.
+// ranges returns the interval of every value that is made from constants, loop counters and the lane, in a full block.
 func ranges(p *ir.Program) []interval {
 	of := make([]interval, len(p.Values))
 	for v := 1; v < len(of); v++ {
@@ -21,12 +21,16 @@ func ranges(p *ir.Program) []interval {
 	}
 	for i := range p.Code {
 		in := &p.Code[i]
-		if info := p.Values[in.Dst]; !info.Uniform || !info.Type.IsInt() {
+		if !p.Values[in.Dst].Type.IsInt() {
 			continue
 		}
 		switch x, y, to := of[in.Args[0]], of[in.Args[1]], &of[in.Dst]; in.Op {
 		case ir.Const:
 			*to = interval{float64(in.Imm), float64(in.Imm)}
+		case ir.Lane:
+			*to = interval{0, float64(p.Lanes - 1)}
+		case ir.Live:
+			*to = interval{float64(p.Items), float64(p.Items)}
 		case ir.Convert:
 			*to = x
 		case ir.Add:
@@ -81,40 +85,4 @@ func (l *lowerer) extents() (bytes [ir.MaxBuffers]float64) {
 		}
 	}
 	return bytes
-}
-
-// workAround estimates the instructions in one turn of the innermost loop around instruction i.
-func (l *lowerer) workAround(i int) int {
-	const guess, most = 32, 1 << 24 // the turns of a loop that does not show them; a bound on the result
-	type tally struct {
-		work, turns int
-		isLoop      bool
-	}
-	open, found := []tally{{isLoop: true}}, -1
-	for j := range l.p.Code {
-		in, top := &l.p.Code[j], len(open)-1
-		switch {
-		case j == i:
-			for found = top; !open[found].isLoop; {
-				found--
-			}
-		case in.Op == ir.If:
-			open = append(open, tally{turns: 1})
-		case in.Op.Opens():
-			open = append(open, tally{turns: int(l.turns(in)), isLoop: true})
-			if open[top+1].turns == 0 {
-				open[top+1].turns = guess
-			}
-		case in.Op == ir.End && top == found:
-			return open[top].work + 1
-		case in.Op == ir.End:
-			open[top-1].work = min(open[top-1].work+open[top].work*open[top].turns, most)
-			open = open[:top]
-		case in.Mem != nil && in.Mem.Space == ir.Global:
-			open[top].work += l.lanes() * len(in.Mem.Values)
-		default:
-			open[top].work++
-		}
-	}
-	return open[0].work + 1
 }

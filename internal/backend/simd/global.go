@@ -25,29 +25,39 @@ func (l *lowerer) findStreams() {
 	}
 }
 
+// isPerLane reports whether the lanes of a global access may have different items.
+func (l *lowerer) isPerLane(m *ir.Access) bool { return m.Item != ir.None && !l.p.Values[m.Item].Uniform }
+
 func (l *lowerer) global(in *ir.Instr) {
 	m, size := in.Mem, in.Mem.Elem.Size()
 	block, stride := l.buffer(m.Buffer)
 	x := l.indexOf(m)
+	oneItem := !l.isPerLane(m)
+	if oneItem && m.Item != ir.None {
+		block = l.pure(Add, l.pure(Mul, l.scalar(m.Item), stride, 0), block, 0)
+	}
 	var start address
-	if m.Item == ir.None { // Otherwise the index register is for the item.
+	if oneItem { // Otherwise the index register is for the item.
 		start = l.displaced(block, x.uniform, size).plus(x.constant * size)
 	} else {
 		start = address{base: l.advance(block, x.uniform, size)}.plus(x.constant * size)
 	}
 
-	if m.Item == ir.None && x.varying.value != none && x.varying.value == l.lane && size == l.laneBytes() {
+	if oneItem && x.varying.value != none && x.varying.value == l.lane && size == l.laneBytes() {
 		l.alongLanes(in, start, x.varying.factor)
 		return
 	}
 
-	ownItem := m.Item != ir.None && l.defs[m.Item].Op == ir.OwnItem
-	if m.Mask != ir.None || x.varying.value != none || m.Item != ir.None && !ownItem || size > l.laneBytes() {
+	ownItem := !oneItem && l.defs[m.Item].Op == ir.OwnItem
+	if m.Mask != ir.None || x.varying.value != none || !oneItem && !ownItem || size > l.laneBytes() {
+		if oneItem {
+			stride = none
+		}
 		l.laneByLane(in, start, stride, x.varying)
 		return
 	}
 
-	if m.Item == ir.None && size == l.laneBytes() {
+	if oneItem && size == l.laneBytes() {
 		l.oneForAll(in, start)
 		return
 	}
@@ -97,7 +107,7 @@ func (l *lowerer) itemOf(lane vreg) vreg {
 }
 
 // laneByLane does any global access, slowly: a loop over the lanes copies their elements to or
-// from the staging area.
+// from the staging area. The stride is none if start is already that of the lanes' one item.
 func (l *lowerer) laneByLane(in *ir.Instr, start address, stride vreg, varying term) {
 	const itemStage, indexStage, firstStage = 1, 2, 3
 	m, size := in.Mem, in.Mem.Elem.Size()
@@ -109,7 +119,7 @@ func (l *lowerer) laneByLane(in *ir.Instr, start address, stride vreg, varying t
 			l.write(VStore, l.stage(firstStage+i), l.vector(v), 0)
 		}
 	}
-	if m.Item != ir.None {
+	if stride != none {
 		l.write(VStore, l.stage(itemStage), l.vector(m.Item), 0)
 	}
 	if varying.value != none {
@@ -130,7 +140,7 @@ func (l *lowerer) laneByLane(in *ir.Instr, start address, stride vreg, varying t
 		at.index, at.shift = lane, l.laneShift()
 		return at
 	}
-	if m.Item != ir.None {
+	if stride != none {
 		start.base = l.do(Add, l.do(Mul, l.readLane(staged(itemStage)), stride), start.base)
 	}
 	if varying.value != none {

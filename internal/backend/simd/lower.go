@@ -39,6 +39,8 @@ func lower(p *ir.Program, t *target) (*function, error) {
 	var h Header
 	l.first = l.openCounted(l.field(unsafe.Offsetof(h.First)), l.field(unsafe.Offsetof(h.End)), p.Lanes, true)
 	l.findStreams()
+	charges, ofBlock := l.charges()
+	l.charge(ofBlock)
 	for i := range p.Code {
 		in := &p.Code[i]
 		if err := l.check(in); err != nil {
@@ -46,6 +48,9 @@ func lower(p *ir.Program, t *target) (*function, error) {
 		}
 		in.EachDef(func(v ir.Value) { l.defs[v] = in })
 		l.instruction(i)
+		if work, ok := charges[i]; ok {
+			l.charge(work)
+		}
 	}
 	l.closeRegion()
 	return l.finish(), nil
@@ -101,7 +106,7 @@ func (l *lowerer) instruction(i int) {
 		l.forgetAssigned(i, -1)
 	}
 	switch in.Op {
-	case ir.Const, ir.Barrier, ir.Await:
+	case ir.Const, ir.Barrier, ir.Await, ir.Yield:
 	case ir.Move:
 		l.move(in.Dst, in.Args[0])
 	case ir.Load, ir.Store:
@@ -116,8 +121,6 @@ func (l *lowerer) instruction(i int) {
 		block, _ := l.buffer(int(in.Imm))
 		x := l.indexOf(&ir.Access{Address: ir.Address{Offset: in.Args[0]}})
 		l.emit(inst{op: PrefetchLine, src: [3]vreg{none, memory}, at: address{base: l.advance(block, x.uniform, 1)}.plus(x.constant)})
-	case ir.Yield:
-		l.yield(l.workAround(i))
 	case ir.If:
 		l.openRegion(&region{again: Never, rare: in.Imm != 0}, l.anyLane(in.Args[0]), nil)
 	case ir.For:
@@ -225,14 +228,4 @@ func (l *lowerer) anyLane(mask ir.Value) func() Condition {
 		l.compare(x, y)
 		return when
 	}
-}
-
-// yield charges work to the budget, and pauses if that is spent.
-func (l *lowerer) yield(work int) {
-	l.openRegion(&region{again: Never, rare: true}, func() Condition {
-		l.write(SubImm, address{base: frame}.plus(int(unsafe.Offsetof(Header{}.Budget))), none, work)
-		return Negative
-	}, nil)
-	l.emit(inst{op: Pause})
-	l.closeRegion()
 }

@@ -29,7 +29,7 @@ type Header struct {
 	First, End int64
 	// Live is the number of items in each of the blocks.
 	Live int64
-	// Budget is about how many instructions may run before a Yield pauses.
+	// Budget is about how many instructions may run before the code pauses.
 	Budget int64
 }
 

@@ -138,7 +138,8 @@ func innerLoopHasNoWaste(t *testing.T, m *simd.Machine) {
 	if index, _ := m.Reach(simd.VLoad, 0); !index {
 		want++
 	}
-	if len(loop) > want || code.Below != 0 {
+	const paused = 64 // bytes for the counters and addresses that a pause saves
+	if len(loop) > want || code.Below > paused {
 		t.Errorf("%d instructions, where %d do, and %d bytes of spills: %v", len(loop), want, code.Below, loop)
 	}
 }

@@ -52,7 +52,7 @@ func eachTarget(t *testing.T, test func(*testing.T, target)) {
 
 func (on target) isEmulated() bool { return !slices.Contains(Available(), on.Backend) }
 
-// runner compiles p so that it pauses at every Yield.
+// runner compiles p so that it pauses wherever it can.
 func (on target) runner(t *testing.T, p *ir.Program) runner {
 	t.Helper()
 	if on.isEmulated() {

@@ -12,9 +12,10 @@ import (
 	"github.com/manymat/manymat/internal/ir"
 )
 
-// budget is about how many instructions a kernel runs before a Yield returns to Go. The garbage
-// collector cannot stop a goroutine while it is in generated code.
-const budget = 1 << 20
+// budget is about how many instructions a kernel runs before it returns to Go. The garbage collector cannot stop a
+// goroutine while it is in generated code, and on some processors a subnormal operand makes an instruction a hundred
+// times slower.
+const budget = 1 << 16
 
 // Kernel is a compiled program. It is safe for concurrent use.
 type Kernel struct {

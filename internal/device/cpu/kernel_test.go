@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unsafe"
 
 	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/ir"
@@ -114,32 +114,73 @@ func TestMaskedLanesMayHaveWildIndices(t *testing.T) {
 	})
 }
 
-func TestLongKernelPausesAndResumes(t *testing.T) {
-	eachNative(t, func(t *testing.T, on target) {
-		const turns = budget
-		b := ir.NewBuilder("count", on.lanes, on.lanes)
-		sum := b.NewVar(b.Int(on.integer, 0))
-		b.For(b.Int(ir.I64, 0), b.Param(0), 1, func(ir.Value) {
-			b.Set(sum, b.Do(ir.Add, b.Get(sum), b.Int(on.integer, 3)))
-			b.Yield()
+// TestLanesShareAnItem has all lanes visit each item in turn: along its row, at one place, and at places of their own.
+func TestLanesShareAnItem(t *testing.T) {
+	eachTarget(t, func(t *testing.T, on target) {
+		b := ir.NewBuilder("visit", on.lanes, on.lanes)
+		lane := b.Position(ir.Lane, on.integer)
+		b.For(b.Int(on.integer, 0), b.Position(ir.Live, on.integer), 1, func(item ir.Value) {
+			at := func(buffer int, index ir.Value) ir.Access {
+				return ir.Access{Address: ir.Address{Buffer: buffer, Item: item, Index: index}, Elem: on.integer}
+			}
+			sum := b.Int(on.integer, 0)
+			for _, index := range []ir.Value{lane, ir.None, b.Do(ir.Xor, lane, b.Int(on.integer, 1))} {
+				sum = b.Do(ir.Sub, b.Load(at(0, index), on.integer, 1)[0], sum)
+			}
+			b.Store(at(1, lane), sum)
 		})
-		b.Store(ownItem(b, 1, ir.I32), b.Get(sum))
-		k := mustCompile(t, mustFinish(t, b), on.Backend)
-		args, memory := launch(1, 4)
-		args.Params[0] = turns
-		if err := k.Run(args, &memory); err != nil {
-			t.Fatal(err)
-		}
-		if got := binary.LittleEndian.Uint32(memory[1]); got != 3*turns {
-			t.Errorf("the sum is %d, not %d", got, 3*turns)
-		}
+		p := mustFinish(t, b)
+		args, memory := launch(on.lanes+1, (on.lanes+1)*on.real.Size())
+		agree(t, p, on.runner(t, p), args, memory)
+	})
+}
 
-		h := newFrame(k.code)
-		h.Args, h.End, h.Live, h.Budget = *args, 1, 1, budget
-		if call(k.entry, h) == 0 {
-			t.Error("the kernel did not pause")
+// TestLongKernelsPauseAndResume counts to the same number in many ways. Only a loop whose length is a parameter says
+// that it may be long.
+func TestLongKernelsPauseAndResume(t *testing.T) {
+	const side = 256
+	const total = side * side * 16
+	eachNative(t, func(t *testing.T, on target) {
+		var b *ir.Builder
+		loop := func(turns ir.Value, body func()) func() {
+			return func() { b.For(b.Int(ir.I64, 0), turns, 1, func(ir.Value) { body() }) }
 		}
-		runtime.KeepAlive(k)
+		fixed := func(turns int64, body func()) func() { return loop(b.Int(ir.I64, turns), body) }
+		for _, c := range []struct {
+			name  string
+			items int
+			write func(step func()) func()
+		}{
+			{"a yield", 1, func(step func()) func() { return loop(b.Param(0), func() { b.Yield(); step() }) }},
+			{"one loop", 1, func(step func()) func() { return fixed(total, step) }},
+			{"short loops", 1, func(step func()) func() { return fixed(side, fixed(side, fixed(16, step))) }},
+			{"a rare branch", 1, func(step func()) func() {
+				return func() { b.IfRarely(ir.Block, b.Do(ir.Lt, b.Param(1), b.Param(0)), fixed(total, step)) }
+			}},
+			{"many blocks", side * 16 * on.lanes, func(step func()) func() { return fixed(side, step) }},
+		} {
+			b = ir.NewBuilder(c.name, on.lanes, on.lanes)
+			sum := b.NewVar(b.Int(on.integer, 0))
+			c.write(func() { b.Set(sum, b.Do(ir.Add, b.Get(sum), b.Int(on.integer, 1))) })()
+			b.Store(ownItem(b, 1, ir.I32), b.Get(sum))
+			k := mustCompile(t, mustFinish(t, b), on.Backend)
+			counts := make([]int32, c.items)
+			h := newFrame(k.code)
+			h.Args.Params[0], h.End, h.Live = total, int64(c.items), int64(min(c.items, on.lanes))
+			var pinner runtime.Pinner
+			pinner.Pin(&counts[0])
+			h.Args.Buffers[1] = ir.Buffer{Addr: uint64(uintptr(unsafe.Pointer(&counts[0]))), Stride: 4}
+			calls := 0
+			for next := k.entry; next != 0; calls++ {
+				h.Budget = budget
+				next = call(next, h)
+			}
+			pinner.Unpin()
+			runtime.KeepAlive(k)
+			if got := int(counts[c.items-1]) * max(c.items/on.lanes, 1); got != total || calls < total/budget {
+				t.Errorf("%s: %d calls counted to %d, but at least %d should count to %d", c.name, calls, got, total/budget, total)
+			}
+		}
 	})
 }
 
