@@ -89,7 +89,7 @@ func (j *job) findPlan(c *Call, name string) (*tile.Plan, error) {
 	if j.isAutomatic(c) {
 		return nil, errorf(ErrOption, "a plan suits one kind of device, so the call must name its device")
 	}
-	if !j.hasOneKernel() {
+	if j.large = j.op.IsLarge(j.options, j.size) && !j.op.IsBanded(); !j.hasOneKernel() {
 		return nil, errorf(ErrOption, "no plan can be chosen for this call, since it does not run as one kernel")
 	}
 	choices := j.spec().Choices(j.device.Target())

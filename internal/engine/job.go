@@ -24,7 +24,7 @@ type task struct {
 	count   int
 	whole   int // the length of the batch that the count is a part of, and by which plans and methods are chosen
 	size    op.Size
-	large   bool // no single kernel takes the size
+	large   bool // it takes a blocked algorithm; until it has a device, it must
 	// coefficients are those of a product or a fit, resolved.
 	coefficients op.Coefficients
 	band         op.Band

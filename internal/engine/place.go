@@ -172,6 +172,9 @@ func (p *placer) choose(j *job, runs float64) *Device {
 	_, bytes := j.flopsAndBytes()
 	// The threads take whole vectors.
 	onCPU := runs * max(float64(ceilDiv(j.count, lanes*threads)*lanes)*j.coreTime(p.cpu), count*bytes/hostBandwidth)
+	if j.isBlockedOn(p.cpu) {
+		onCPU = runs * j.largeCPUTime(p.cpu)
+	}
 	j.verdict.cpu = onCPU
 
 	if !p.gpu.tried.Load() && !anyGPUOpen() {
@@ -241,6 +244,6 @@ func (j *job) place(c *Call) (err error) {
 			j.fallback = p.cpu
 		}
 	}
-	j.device = d
+	j.device, j.large = d, j.isBlockedOn(d)
 	return nil
 }
