@@ -62,12 +62,14 @@ func (s *solver[R]) permute(a matrix[R]) balancing {
 		}
 	}
 	if copy(b.origin[b.lo:], core); !slices.IsSorted(b.origin) {
+		s.arrange(a, b.origin)
 		defer s.release(s.mark())
-		old := s.clone(a)
-		for j, from := range b.origin {
+		old := s.newVector(n, a.isComplex())
+		for j := range n {
 			s.poll()
+			old.assign(a.column(j))
 			for i, row := range b.origin {
-				a.set(i, j, old.at(row, from))
+				a.set(i, j, old.at(row))
 			}
 		}
 	}

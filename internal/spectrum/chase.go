@@ -131,7 +131,7 @@ func (f *schurForm[R]) spread(w window, first, end int) {
 	s, n := f.s, f.t.rows
 	if f.isWhole() {
 		first, end = 0, n
-		f.applyNotes(f.z.from(0, w.lo))
+		f.spreadToZ(w)
 	}
 	f.applyNotes(f.t.part(first-first%s.group(), w.top, w.lo, n))
 	// Rows are reflected as the columns of their adjoint. Those that the rounding takes in come back unchanged.
@@ -143,6 +143,25 @@ func (f *schurForm[R]) spread(w window, first, end int) {
 		s.assignAdjoint(&beside, &strip)
 	}
 	f.notes = f.notes[:0]
+}
+
+// spreadToZ applies the notes to Z. The kernel takes whole vectors and three columns, so where a tight Z ends before
+// those do, it passes through the strip.
+func (f *schurForm[R]) spreadToZ(w window) {
+	s, z, direct := f.s, f.z.columns(w.lo, w.hi), f.z.rows
+	if z.isTight {
+		if direct &= -s.lanes; w.hi == f.z.cols {
+			direct = 0
+		}
+	}
+	f.applyNotes(z.part(0, direct, 0, z.cols))
+	for i := direct; i < z.rows; i += f.strip.rows {
+		rows := z.part(i, min(i+f.strip.rows, z.rows), 0, z.cols)
+		strip := f.strip.part(0, rows.rows, 0, rows.cols)
+		s.assign(strip, rows)
+		f.applyNotes(strip)
+		s.assign(rows, strip)
+	}
 }
 
 // applyNotes multiplies a, which begins with the window's first column, by the reflections.

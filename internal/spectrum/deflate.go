@@ -14,7 +14,7 @@ func (f *schurForm[R]) deflateEarly(first, end int) (deflated int, next []shifts
 	s, size := f.s, deflationWindow(end-first)
 	defer s.release(s.mark())
 	top := end - size
-	c := s.newSchurForm(s.newSquare(size, f.t.isComplex()), true)
+	c := s.newSchurForm(s.newSquare(size, f.t.isComplex()), s.newSquare(size, f.t.isComplex()))
 	s.assign(c.t, f.t.part(top, end, top, end))
 	if c.z.setDiagonal(1); !c.iterate() {
 		return 0, []shifts{f.usualShifts(end)}
@@ -75,14 +75,23 @@ func (f *schurForm[R]) replaceCorner(first, end int, c *schurForm[R], kept int) 
 		s.multiplyRight(f.z.columns(top, end), z)
 	}
 	s.multiplyRight(f.t.part(first, top, top, end), z)
-	beside := f.t.part(top, end, end, last)
-	s.addProduct(beside, 1, z.adjoint(), s.take(beside))
+	for j := end; j < last; j += cornerSlab {
+		mark, beside := s.mark(), f.t.part(top, end, j, min(j+cornerSlab, last))
+		s.addProduct(beside, 1, z.adjoint(), s.take(beside))
+		s.release(mark)
+	}
 }
+
+// cornerSlab is how many rows above a corner, or columns beside it, are multiplied at a time.
+const cornerSlab = 256
 
 // multiplyRight overwrites a with A·Z.
 func (s *solver[R]) multiplyRight(a, z matrix[R]) {
-	defer s.release(s.mark())
-	s.addProduct(a, 1, s.take(a), z)
+	for i := 0; i < a.rows; i += cornerSlab {
+		mark, slab := s.mark(), a.part(i, min(i+cornerSlab, a.rows), 0, a.cols)
+		s.addProduct(slab, 1, s.take(slab), z)
+		s.release(mark)
+	}
 }
 
 // take returns a copy of a, and clears a.

@@ -8,15 +8,20 @@ import "math"
 type divider[R float] struct {
 	s *solver[R]
 	band
-	singular    bool
-	u, v        matrix[R] // real; empty if they are not wanted
-	first, last []float64 // rows of v
+	singular bool
+	// vectors is real, and empty if they are not wanted. It has the right ones, or on request the left.
+	vectors     matrix[R]
+	left        bool
+	first, last []float64 // rows of the right vectors
 
 	// What a merge works on. The first two have an entry for each column.
 	z              []float64
 	reach          []reach
 	kept, deflated []int
+	poles          []int // the places in kept of those that reach a half
 	terms          []term
+	moves          []move
+	old, weights   matrix[R]
 }
 
 // newDivider has an entry more in its rows, for the null vector of a bidiagonal matrix.
@@ -31,26 +36,27 @@ func (s *solver[R]) newDivider(b band, singular bool) *divider[R] {
 	}
 	return &divider[R]{
 		s: s, band: b, singular: singular, first: make([]float64, n+1), last: make([]float64, n+1),
-		z: make([]float64, n+1), reach: make([]reach, n+1), kept: make([]int, n), deflated: make([]int, n), terms: make([]term, n),
+		z: make([]float64, n+1), reach: make([]reach, n+1), kept: make([]int, n), deflated: make([]int, n),
+		poles: make([]int, n), terms: make([]term, n),
 	}
 }
 
 // diagonalize overwrites the diagonal of a tridiagonal matrix with its eigenvalues, and v with their vectors.
 // That is zero, or else empty.
 func (s *solver[R]) diagonalize(t band, v matrix[R]) {
+	defer s.release(s.mark())
 	d := s.newDivider(t, false)
-	d.v = v
-	d.v.setDiagonal(1)
+	d.want(v)
 	d.solveTridiagonal(0, len(t.d))
 }
 
-// decompose is diagonalize for the singular values of a bidiagonal matrix. It takes that to have one more
-// column, of zeros, so v has one more row and column than u, which it does not need in the end.
-func (s *solver[R]) decompose(b band, u, v matrix[R]) {
+// decompose is diagonalize for the singular values of a bidiagonal matrix, and its left or its right vectors. It takes
+// that to have one more column, of zeros, so it needs a spare row and column for the vectors.
+func (s *solver[R]) decompose(b band, vectors matrix[R], left bool) {
+	defer s.release(s.mark())
 	d := s.newDivider(b, true)
-	d.u, d.v = u, v
-	d.u.setDiagonal(1)
-	d.v.setDiagonal(1)
+	d.left = left
+	d.want(vectors)
 	d.solveBidiagonal(0, len(b.d))
 }
 
@@ -126,22 +132,17 @@ func (d *divider[R]) absorb(from, into, lo, hi int, left bool) {
 	if d.reach[from] != d.reach[into] {
 		d.reach[into] = bothHalves
 	}
-	if v := d.rightVectors(lo, hi); v.cols > 0 {
+	if v := d.rows(lo, hi); v.cols > 0 && (left || !d.left) {
 		rotate(v.column(into).re, v.column(from).re, R(c), R(s))
-	}
-	if u := d.leftVectors(lo, hi); left && u.cols > 0 {
-		rotate(u.column(into).re, u.column(from).re, R(c), R(s))
 	}
 }
 
-// leftVectors and rightVectors return the rows that a merge works on.
-func (d *divider[R]) leftVectors(lo, hi int) matrix[R] { return d.u.part(lo, hi, 0, d.u.cols) }
-
-func (d *divider[R]) rightVectors(lo, hi int) matrix[R] {
-	if d.singular {
+// rows returns those of the vectors that a merge works on.
+func (d *divider[R]) rows(lo, hi int) matrix[R] {
+	if d.singular && !d.left {
 		hi++
 	}
-	return d.v.part(lo, hi, 0, d.v.cols)
+	return d.vectors.part(lo, hi, 0, d.vectors.cols)
 }
 
 func rotate[R float](x, y []R, c, s R) {

@@ -2,48 +2,77 @@ package spectrum
 
 import "math"
 
-// substitutionBlock is about the number of rows of a back-substitution between two products.
-const substitutionBlock = 24
+const (
+	// substitutionBlock is about the number of rows of a back-substitution between two products.
+	substitutionBlock = 24
+	// vectorSlab is about the number of vectors that are found together.
+	vectorSlab = 2 * substitutionBlock
+)
 
-// eigenvectors returns the right eigenvectors, not normalized (LAPACK's trevc3). In a real matrix, the two columns
-// of a pair hold the real and the imaginary part of the first one's vector.
-func (f *schurForm[R]) eigenvectors() matrix[R] {
-	s, n := f.s, f.t.rows
-	result := s.newLike(f.t)
-	defer s.release(s.mark())
-
-	// Above the rows that are done, x has the right-hand sides for the others.
-	x := s.newLike(f.t)
-	for end := n; end > 0; {
-		top := max(0, end-substitutionBlock)
-		if f.startsPair(top - 1) {
-			top--
-		}
-		b := f.newSubstitution(top, end)
-		for j := top; j < n; j++ {
-			s.poll()
-			if !f.startsPair(j - 1) {
-				b.solve(f.vectorOf(&x, j), j)
-			}
-		}
-		s.addProduct(x.part(0, top, top, n), 1, f.t.part(0, top, top, end), x.part(top, end, top, n))
-		end = top
-	}
-	const strip = 96
-	for j := 0; j < n; j += strip {
-		end := min(j+strip, n)
-		rows := min(end+1, n)
-		s.addProduct(result.columns(j, end), 1, f.z.columns(0, rows), x.part(0, rows, j, end))
-	}
-	return result
+// packed has eigenvectors in the columns of a matrix. In a real one, the two columns of a pair hold the real and the
+// imaginary part of the first one's vector.
+type packed[R float] struct {
+	matrix[R]
+	startsPair []bool
 }
 
-// vectorOf returns the vector that starts in column j of x.
-func (f *schurForm[R]) vectorOf(x *matrix[R], j int) vector[R] {
-	if f.startsPair(j) {
-		return vector[R]{x.column(j).re, x.column(j + 1).re}
+func (p *packed[R]) endsPair(j int) bool { return j > 0 && p.startsPair[j-1] }
+
+// vector returns the one that starts in column j.
+func (p *packed[R]) vector(j int) vector[R] {
+	if p.startsPair[j] {
+		return vector[R]{p.column(j).re, p.column(j + 1).re}
 	}
-	return x.column(j)
+	return p.column(j)
+}
+
+// eigenvectors overwrites Z with the right eigenvectors, not normalized, and returns them (LAPACK's trevc3). It begins with
+// the last, since a vector needs no later column of Z than its own.
+func (f *schurForm[R]) eigenvectors() packed[R] {
+	s, n := f.s, f.t.rows
+	all, b := packed[R]{f.z, make([]bool, n)}, &substitution[R]{f: f}
+	for j := range n {
+		all.startsPair[j] = f.startsPair(j)
+	}
+	for end := n; end > 0; {
+		mark, first := s.mark(), f.blockStart(end, vectorSlab)
+		x := packed[R]{s.newMatrix(end, end-first, f.t.isComplex()), all.startsPair[first:end]}
+		b.solveSlab(&x, first)
+		result := s.newMatrix(n, x.cols, x.isComplex())
+		s.addProduct(result, 1, f.z.columns(0, end), x.matrix)
+		for j := range x.cols {
+			f.z.column(first + j).assign(result.column(j))
+		}
+		s.release(mark)
+		end = first
+	}
+	return all
+}
+
+// blockStart returns the first row of a diagonal block that goes up to end, has about the given size and splits no pair.
+func (f *schurForm[R]) blockStart(end, size int) int {
+	top := max(0, end-size)
+	if f.startsPair(top - 1) {
+		top--
+	}
+	return top
+}
+
+// solveSlab overwrites x, which is zero, with the vectors of T from the given one on. Above the rows that are done, it has
+// the right-hand sides for the others.
+func (b *substitution[R]) solveSlab(x *packed[R], first int) {
+	f := b.f
+	for end := x.rows; end > 0; end = b.top {
+		b.moveTo(f.blockStart(end, substitutionBlock), end)
+		begun := max(b.top-first, 0)
+		for j := begun; j < x.cols; j++ {
+			if !x.endsPair(j) {
+				b.solve(x.vector(j), first+j)
+			}
+		}
+		f.s.poll()
+		f.s.addProduct(x.part(0, b.top, begun, x.cols), 1, f.t.part(0, b.top, b.top, end), x.part(b.top, end, begun, x.cols))
+	}
 }
 
 // substitution solves with the diagonal block of T that starts in row top.
@@ -62,9 +91,10 @@ type divisor struct {
 	isPair     bool
 }
 
-func (f *schurForm[R]) newSubstitution(top, end int) *substitution[R] {
-	b := &substitution[R]{f: f, top: top, divisors: make([]divisor, end-top)}
-	for j := range b.divisors {
+func (b *substitution[R]) moveTo(top, end int) {
+	f := b.f
+	b.top, b.divisors = top, b.divisors[:0]
+	for j := range end - top {
 		d := divisor{value: f.value(top + j), c: 1, isPair: f.startsPair(top + j)}
 		if d.isPair {
 			m := f.t.corner(top + j)
@@ -72,12 +102,11 @@ func (f *schurForm[R]) newSubstitution(top, end int) *substitution[R] {
 			x, y := real(m.b)*unit, imag(d.value)*unit
 			d.beta, d.c, d.s = real(m.b+m.c), x/length(x, y), y/length(x, y)
 		}
-		b.divisors[j] = d
+		b.divisors = append(b.divisors, d)
 		for i := range j {
 			b.t[j][i] = f.t.at(top+i, top+j)
 		}
 	}
-	return b
 }
 
 // solve finds the block's entries of the vector for the value in row j, and scales the vector down if they grow.
@@ -145,9 +174,4 @@ func (b *substitution[R]) solve(v vector[R], j int) {
 // mix multiplies (x, y) by U, or with the negated s by Uᴴ.
 func (d divisor) mix(x, y complex128, s float64) (complex128, complex128) {
 	return scaled(x, d.c) + mul(complex(0, s), y), scaled(y, d.c) + mul(complex(0, s), x)
-}
-
-// adjoint returns a copy that is the form of Aᴴ, with the eigenvalues in the opposite order.
-func (f *schurForm[R]) adjoint() *schurForm[R] {
-	return &schurForm[R]{s: f.s, t: f.s.clone(f.t.flipped()), z: f.s.clone(f.z.backward())}
 }

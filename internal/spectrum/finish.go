@@ -5,12 +5,18 @@ import (
 	"slices"
 )
 
+// indices returns the numbers below n.
+func indices(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
 // sorted returns the places of n values in their order. Equal values keep theirs.
 func sorted(n int, compare func(i, j int) int) []int {
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
+	order := indices(n)
 	slices.SortFunc(order, func(i, j int) int {
 		if c := compare(i, j); c != 0 {
 			return c
@@ -20,14 +26,13 @@ func sorted(n int, compare func(i, j int) int) []int {
 	return order
 }
 
-// arranged returns a matrix with the given number of rows, whose columns begin with those of a in the given order.
-func (s *solver[R]) arranged(a matrix[R], order []int, rows int, isComplex bool) matrix[R] {
-	result := s.newMatrix(rows, len(order), isComplex)
+// storeSorted sets the values to 2^e times the entries of d, in the order that compare gives, and returns that.
+func (s *solver[R]) storeSorted(values matrix[R], d []float64, e int, compare func(x, y float64) int) (order []int) {
+	order = sorted(len(d), func(i, j int) int { return compare(d[i], d[j]) })
 	for to, from := range order {
-		s.poll()
-		result.column(to).assign(a.column(from))
+		values.set(to, 0, complex(float64(s.restore(d[from], e)+0), 0))
 	}
-	return result
+	return order
 }
 
 // orient multiplies v by the number that makes its first entry of largest modulus real and positive, and on

@@ -19,27 +19,26 @@ func (s *solver[R]) loadHermitian(a matrix[R], upper bool) matrix[R] {
 
 // eigh sets the values of a Hermitian matrix, and its vectors unless they are empty (LAPACK's heevd). It destroys a.
 func (s *solver[R]) eigh(a, values, vectors matrix[R]) {
-	x := s.hermitianEigen(a, s.normalize(a, s.working, status.NonFinite), values, vectors.cols > 0)
-	s.storeOriented(vectors, x)
+	if s.hermitianEigen(a, s.normalize(a, s.working, status.NonFinite), values, vectors); vectors.cols > 0 {
+		s.storeOriented(vectors, a)
+	}
 }
 
-// hermitianEigen sets the values of 2^e times a, which is of the working size, and returns the vectors if they are wanted.
-func (s *solver[R]) hermitianEigen(a matrix[R], e int, values matrix[R], wanted bool) (x matrix[R]) {
-	n := a.rows
+// hermitianEigen sets the values of 2^e times a, which is of the working size. If it is given a spare matrix, of any
+// layout, it overwrites a with the vectors.
+func (s *solver[R]) hermitianEigen(a matrix[R], e int, values, spare matrix[R]) {
 	t, q := s.tridiagonalize(a)
-	if wanted {
-		x = s.newMatrix(n, n, false)
+	var x matrix[R]
+	if spare.cols > 0 {
+		q.moveTo(spare)
+		s.clear(a)
+		x = a.realParts()
 	}
 	s.diagonalize(t, x)
-	order := sorted(n, func(i, j int) int { return cmp.Compare(t.d[i], t.d[j]) })
-	for to, from := range order {
-		values.set(to, 0, complex(float64(s.restore(t.d[from], e)+0), 0))
+	if order := s.storeSorted(values, t.d, e, cmp.Compare); spare.cols > 0 {
+		s.arrange(x, order)
+		q.multiply(a)
 	}
-	if wanted {
-		x = s.arranged(x, order, n, a.isComplex())
-		q.multiply(x)
-	}
-	return x
 }
 
 func (s *solver[R]) storeOriented(vectors, x matrix[R]) {
@@ -58,20 +57,21 @@ func (s *solver[R]) eighPencil(a, b, values, vectors matrix[R]) {
 
 	// With B = L·Lᴴ, the eigenvalues are those of L⁻¹·A·L⁻ᴴ, and its eigenvectors are Lᴴ·x.
 	s.solveRight(a, b, false)
-	c := s.clone(a.adjoint())
-	s.solveRight(c, b, true)
-	s.mirror(c)
-	x := s.hermitianEigen(c, ofA-ofB+s.normalize(c, s.working, status.Overflow), values, vectors.cols > 0)
-	if x.cols == 0 {
+	s.adjoin(a)
+	s.solveRight(a, b, true)
+	s.mirror(a)
+	if s.hermitianEigen(a, ofA-ofB+s.normalize(a, s.working, status.Overflow), values, vectors); vectors.cols == 0 {
 		return
 	}
-	s.assign(a, x.adjoint().backward())
-	s.assign(c, b.flipped())
-	s.solveRight(a, c, false)
-	s.assign(x, a.backward().adjoint())
-	s.scale(x, -ofB/2)
-	s.largest(x, status.Overflow)
-	s.storeOriented(vectors, x)
+	s.adjoin(a)
+	s.reverse(a)
+	s.flip(b)
+	s.solveRight(a, b, false)
+	s.reverse(a)
+	s.adjoin(a)
+	s.scale(a, -ofB/2)
+	s.largest(a, status.Overflow)
+	s.storeOriented(vectors, a)
 }
 
 // eliminate subtracts from each column of x, in turn, the earlier ones times the conjugates of that row of l, and

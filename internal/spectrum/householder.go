@@ -14,7 +14,8 @@ func householder(first complex128, squares float64) (beta float64, tau, factor c
 	return beta, complex((beta-re)/beta, -im/beta), reciprocal(complex(re-beta, im))
 }
 
-// reflections is the product of some I − τ·v·vᴴ, in order. Column j of v is zero above row j+below, and 1 there.
+// reflections is the product of some I − τ·v·vᴴ, in order. Vector j is zero above row j+below, and 1 there. Its other
+// entries lie in column j of v, which may have any layout, and anything above them.
 type reflections[R float] struct {
 	s     *solver[R]
 	v     matrix[R]
@@ -22,20 +23,33 @@ type reflections[R float] struct {
 	below int
 }
 
-// newReflections keeps its vectors in v, which may be the matrix that they clear.
+// newReflections returns as many as clear the columns of v.
 func (s *solver[R]) newReflections(v matrix[R], below int) reflections[R] {
-	return reflections[R]{s, v, make([]complex128, min(v.cols, v.rows-below)), below}
+	return reflections[R]{s, v, make([]complex128, max(0, min(v.cols, v.rows-below))), below}
 }
 
-// clear sets reflection j to the one that takes x to β·e₁. It returns the part of its vector that is like x.
-func (r *reflections[R]) clear(j int, x vector[R]) (beta float64, tau complex128, v vector[R]) {
-	tail, column := x.from(1), r.v.column(j)
+// clear sets the τ of reflection j, which takes x to β·e₁, and overwrites x with that part of its vector.
+func (r *reflections[R]) clear(j int, x vector[R]) (beta float64, tau complex128) {
+	tail := x.from(1)
 	beta, tau, factor := householder(x.at(0), tail.realDot(tail))
-	column.part(0, j+r.below).clear()
-	v, r.tau[j] = column.from(j+r.below), tau
-	v.from(1).assignScaled(factor, tail)
-	v.set(0, 1)
-	return beta, tau, v
+	tail.assignScaled(factor, tail)
+	x.set(0, 1)
+	r.tau[j] = tau
+	return beta, tau
+}
+
+// moveTo keeps the vectors in another matrix, and leaves the rest of that alone.
+func (r *reflections[R]) moveTo(v matrix[R]) {
+	for first := 0; first < len(r.tau); first += moveStrip {
+		end := min(first+moveStrip, len(r.tau))
+		r.s.assign(v.part(end+r.below, v.rows, first, end), r.v.part(end+r.below, v.rows, first, end))
+		for j := first; j < end; j++ {
+			for i := j + r.below + 1; i < end+r.below; i++ {
+				v.set(i, j, r.v.at(i, j))
+			}
+		}
+	}
+	r.v = v
 }
 
 // block is I − W·Vᴴ: the product of some neighbouring reflections, without the rows above the first.
@@ -46,21 +60,29 @@ type block[R float] struct {
 
 // blockSize returns the most reflections in a block.
 func (r *reflections[R]) blockSize() int {
-	if len(r.tau) < 400 {
-		return 32
+	if len(r.tau) < 1100 {
+		return min(32, len(r.tau)/4+1)
 	}
 	return 64
 }
 
-// newBlock returns the block that begins with the given reflection, for extend to fill in.
-func (r *reflections[R]) newBlock(first int) block[R] {
-	v := r.v.part(first+r.below, r.v.rows, first, min(first+r.blockSize(), len(r.tau)))
+// newRoom returns room for any one of the blocks.
+func (r *reflections[R]) newRoom() block[R] {
+	v := r.s.newMatrix(r.v.rows, r.blockSize(), r.v.isComplex())
 	return block[R]{r.s, v, r.s.newLike(v)}
 }
 
-// extend takes in column j of v, after those before it.
+// blockIn returns the part of the room for the block that begins with the given reflection.
+func (r *reflections[R]) blockIn(room block[R], first int) block[R] {
+	rows, cols := r.v.rows-first-r.below, min(room.v.cols, len(r.tau)-first)
+	return block[R]{r.s, room.v.part(0, rows, 0, cols), room.w.part(0, rows, 0, cols)}
+}
+
+// extend takes in column j of v, after those before it. That needs only its entries below the 1.
 func (b *block[R]) extend(j int, tau complex128) {
 	v, w := b.v.column(j), b.w.column(j)
+	v.part(0, j).clear()
+	v.set(j, 1)
 	w.assign(v)
 	b.s.subTimes(w, b.w.columns(0, j), b.s.adjointTimes(b.v.part(j, b.v.rows, 0, j), v.from(j)))
 	w.assignScaled(tau, w)
@@ -78,21 +100,24 @@ func (b block[R]) multiply(c matrix[R]) {
 
 // eachBlock calls f with the blocks, from the last to the first, and the row at which each begins.
 func (r *reflections[R]) eachBlock(f func(b block[R], top int)) {
-	size := r.blockSize()
-	for first := (len(r.tau)+size-1)/size*size - size; first >= 0; first -= size {
-		mark := r.s.mark()
-		b := r.newBlock(first)
+	if len(r.tau) == 0 {
+		return
+	}
+	defer r.s.release(r.s.mark())
+	size, room := r.blockSize(), r.newRoom()
+	for first := (len(r.tau) - 1) / size * size; first >= 0; first -= size {
+		b := r.blockIn(room, first)
+		r.s.assign(b.v, r.v.part(first+r.below, r.v.rows, first, first+b.v.cols))
 		for j := range b.v.cols {
 			b.extend(j, r.tau[first+j])
 		}
 		f(b, first+r.below)
-		r.s.release(mark)
 	}
 }
 
-// multiply overwrites c with the product of the reflections times c (LAPACK's unmqr).
+// multiply overwrites the first rows of c with the product of the reflections times them (LAPACK's unmqr).
 func (r *reflections[R]) multiply(c matrix[R]) {
-	r.eachBlock(func(b block[R], top int) { b.multiply(c.from(top, 0)) })
+	r.eachBlock(func(b block[R], top int) { b.multiply(c.part(top, r.v.rows, 0, c.cols)) })
 }
 
 // expand overwrites q, which is zero, with the product of the reflections (LAPACK's ungqr).
@@ -101,22 +126,22 @@ func (r *reflections[R]) expand(q matrix[R]) {
 	r.eachBlock(func(b block[R], top int) { b.multiply(q.from(top, top)) })
 }
 
-// factorQR overwrites a tall matrix with the reflections whose product is Q, and returns R (LAPACK's geqrf).
-func (s *solver[R]) factorQR(a matrix[R]) (q reflections[R], r matrix[R]) {
-	q, r = s.newReflections(a, 0), s.newMatrix(a.cols, a.cols, a.isComplex())
+// factorQR overwrites a tall matrix with R and, below it, the reflections whose product is Q (LAPACK's geqrf).
+func (s *solver[R]) factorQR(a matrix[R]) (q reflections[R]) {
+	defer s.release(s.mark())
+	q = s.newReflections(a, 0)
+	room := q.newRoom()
 	for first := 0; first < a.cols; first += q.blockSize() {
-		mark := s.mark()
-		b := q.newBlock(first)
+		b := q.blockIn(room, first)
 		for k := range b.v.cols {
-			j, x := first+k, b.v.column(k)
+			x := a.column(first + k).from(first)
 			s.subTimes(x, b.v.columns(0, k), s.adjointTimes(b.w.columns(0, k), x))
-			r.column(j).assign(a.column(j).part(0, j))
-			beta, tau, _ := q.clear(j, x.from(k))
-			r.set(j, j, complex(beta, 0))
+			beta, tau := q.clear(first+k, x.from(k))
+			b.v.column(k).from(k).assign(x.from(k))
+			x.set(k, complex(beta, 0))
 			b.extend(k, tau)
 		}
 		b.adjoint().multiply(a.from(first, first+b.v.cols))
-		s.release(mark)
 	}
-	return q, r
+	return q
 }

@@ -11,6 +11,8 @@ type matrix[R float] struct {
 	imag int
 	// conjugate says that the imaginary parts are to be negated when a matrix is copied or multiplied.
 	conjugate bool
+	// isTight says that the memory around the matrix is another's, so that no kernel may round its sides up.
+	isTight bool
 }
 
 func (a matrix[R]) isComplex() bool { return a.imag != 0 }
@@ -43,9 +45,6 @@ func (a matrix[R]) backward() matrix[R] {
 	a.colStep = -a.colStep
 	return a
 }
-
-// flipped returns the adjoint, with its rows and columns in the opposite order. A triangle stays upper or lower.
-func (a matrix[R]) flipped() matrix[R] { return a.backward().adjoint().backward() }
 
 func (a matrix[R]) realParts() matrix[R] {
 	a.imag, a.conjugate = 0, false
@@ -137,19 +136,4 @@ func (s *solver[R]) clone(a matrix[R]) matrix[R] {
 	c := s.newMatrix(a.rows, a.cols, a.isComplex())
 	s.assign(c, a)
 	return c
-}
-
-// mirror makes a Hermitian from its lower triangle.
-func (s *solver[R]) mirror(a matrix[R]) {
-	const strip = 16
-	for first := 0; first < a.cols; first += strip {
-		end := min(first+strip, a.cols)
-		s.assign(a.part(0, first, first, end), a.part(first, end, 0, first).adjoint())
-		for j := first; j < end; j++ {
-			for i := first; i < j; i++ {
-				a.set(i, j, conj(a.at(j, i)))
-			}
-			a.set(j, j, complex(real(a.at(j, j)), 0))
-		}
-	}
 }

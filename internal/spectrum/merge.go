@@ -23,19 +23,13 @@ func (d *divider[R]) merge(lo, middle, hi int) {
 		exactZ, terms[0].z = terms[0].z, max(terms[0].z, 0x1p-100)
 	}
 	d.solveSecular(terms)
-	if d.v.cols > 0 {
-		d.combine(d.rightVectors(lo, hi), lo, middle, false)
+	if d.planMoves(lo + len(terms)); d.vectors.cols > 0 {
+		vectors := d.rows(lo, hi)
+		d.combine(vectors.part(0, middle-lo, 0, vectors.cols), lo, lowerHalf)
+		d.combine(vectors.from(middle-lo, 0), lo, upperHalf)
 	}
-	if d.u.cols > 0 {
-		d.combine(d.leftVectors(lo, hi), lo, middle, true)
-	}
-
-	// The terms have what the kept columns held, so z is free.
-	for _, row := range [...][]float64{d.d, d.first, d.last} {
-		for i, j := range d.deflated {
-			d.z[i] = row[j]
-		}
-		copy(row[lo+len(terms):hi], d.z)
+	for _, m := range d.moves {
+		d.d[m.to], d.first[m.to], d.last[m.to] = d.d[m.from], d.first[m.from], d.last[m.from]
 	}
 	for i, t := range terms {
 		value := t.origin + t.offset
@@ -156,56 +150,5 @@ func (d *divider[R]) solveSecular(terms []term) {
 	}
 	if math.IsNaN(terms[0].perRight) { // which depends on every root
 		s.fail(status.NoConvergence, noStep)
-	}
-}
-
-// combine overwrites the vectors of the halves, in their rows, with those of the whole. The kept ones are
-// ordered by their reach, so that the two products skip the zeros.
-func (d *divider[R]) combine(vectors matrix[R], lo, middle int, left bool) {
-	s, roots := d.s, len(d.kept)
-	defer s.release(s.mark())
-	old, weights := s.newMatrix(vectors.rows, roots+len(d.deflated), false), s.newMatrix(roots, roots, false)
-	var ends [lowerHalf + 1]int
-	at := 0
-	for r := range lowerHalf + 1 {
-		for i, j := range d.kept {
-			if d.reach[j] == r {
-				old.column(at).assign(vectors.column(j))
-				d.weigh(weights.column(at).re, i, left)
-				at++
-			}
-		}
-		ends[r] = at
-	}
-	for i, j := range d.deflated {
-		old.column(roots + i).assign(vectors.column(j))
-	}
-	for i := range old.cols {
-		if i < roots {
-			vectors.column(lo + i).clear()
-		} else {
-			vectors.column(lo + i).assign(old.column(i))
-		}
-	}
-	half := func(top, bottom, from, to int) {
-		s.addProduct(vectors.part(top, bottom, lo, lo+roots), 1, old.part(top, bottom, from, to), weights.columns(from, to).transposed())
-	}
-	half(0, middle-lo, 0, ends[bothHalves])
-	half(middle-lo, vectors.rows, ends[upperHalf], roots)
-}
-
-// weigh sets the weights that the vector of pole i has in those of the roots.
-func (d *divider[R]) weigh(weights []R, i int, left bool) {
-	terms := d.terms[:len(weights)]
-	pole, z := terms[i].d, withSignOf(d.z[d.kept[i]], terms[i].fitted)
-	for k := range terms {
-		switch t := &terms[k]; {
-		case !left:
-			weights[k] = R(z * t.perRight / (d.gap(pole, t.origin) - t.offset))
-		case i == 0:
-			weights[k] = R(-t.perLeft)
-		default:
-			weights[k] = R(pole * z * t.perLeft / (d.gap(pole, t.origin) - t.offset))
-		}
 	}
 }

@@ -94,7 +94,8 @@ func (s *solver[R]) tridiagonalize(a matrix[R]) (t band, q reflections[R]) {
 		if t.d[j] = real(x.at(0)); j == n-1 {
 			break
 		}
-		beta, tau, v := q.clear(j, x.from(1))
+		v := x.from(1)
+		beta, tau := q.clear(j, v)
 		t.e[j] = beta
 
 		// Hᴴ·A·H = A − v·wᴴ − w·vᴴ, where w = τ·A·v − ½|τ|²·(vᴴ·A·v)·v.
@@ -112,26 +113,30 @@ func (s *solver[R]) tridiagonalize(a matrix[R]) (t band, q reflections[R]) {
 	return t, q
 }
 
-// bidiagonalize returns Qᴴ·A·P for a matrix that is not wide, which it overwrites with Q (LAPACK's gebrd).
-func (s *solver[R]) bidiagonalize(a matrix[R]) (b band, q, p reflections[R]) {
-	m, n, c := a.rows, a.cols, a.isComplex()
-	b, q, p = newBand(n), s.newReflections(a, 0), s.newReflections(s.newMatrix(n, n, c), 1)
+// bidiagonalize returns Qᴴ·A·P for a matrix that is not wide, which it overwrites with Q (LAPACK's gebrd). It keeps P in
+// a square matrix of any layout, unless that is empty.
+func (s *solver[R]) bidiagonalize(a, forP matrix[R]) (b band, q, p reflections[R]) {
 	defer s.release(s.mark())
-	rest, rowBuffer, columnBuffer := s.delay(a), s.newVector(n, c), s.newVector(m, c)
+	m, n, c := a.rows, a.cols, a.isComplex()
+	b, q, p = newBand(n), s.newReflections(a, 0), reflections[R]{s, forP, make([]complex128, n-1), 1}
+	rest, row, columnBuffer := s.delay(a), s.newMatrix(n, 1, c), s.newVector(m, c)
 	for j := range n {
-		beta, tau, u := q.clear(j, rest.column(j, j))
+		u := rest.column(j, j)
+		beta, tau := q.clear(j, u)
 		if b.d[j] = beta; j == n-1 {
 			break
 		}
-		y := rowBuffer.from(j + 1)
+		y := row.column(0).from(j + 1)
 		y.assign(s.adjointTimes(a.from(j, j+1), u))
 		l, r := rest.pending(j, j+1)
 		s.correct(y, r, l, u)
 		y.assignScaled(tau, y)
 		rest.subOuter(u, y)
 
-		beta, tau, v := p.clear(j, rest.conjugatedRow(j, j+1, rowBuffer))
-		b.e[j] = beta
+		v := rest.conjugatedRow(j, j+1, row.column(0))
+		if b.e[j], tau = p.clear(j, v); forP.cols > 0 {
+			s.assign(forP.part(j+1, n, j, j+1), row.part(0, v.len(), 0, 1))
+		}
 		x := columnBuffer.from(j + 1)
 		x.assign(s.times(a.from(j+1, j+1), v))
 		l, r = rest.pending(j+1, j+1)
@@ -146,20 +151,21 @@ func (s *solver[R]) bidiagonalize(a matrix[R]) (b band, q, p reflections[R]) {
 // hessenberg overwrites a with Qᴴ·A·Q, which is zero below its first subdiagonal (LAPACK's gehrd). It sets q,
 // which is zero, to Q, unless it is empty.
 func (s *solver[R]) hessenberg(a, q matrix[R]) {
-	defer s.release(s.mark())
+	mark := s.mark()
 	n, c, rest := a.rows, a.isComplex(), s.delay(a)
-	h, y, buffer := s.newReflections(s.newLike(a), 1), s.newVector(n, c), s.newVector(n, c)
+	h, whole, y, buffer := s.newReflections(a, 1), s.newVector(n, c), s.newVector(n, c), s.newVector(n, c)
 	for j := range n - 1 {
-		x := rest.column(0, j).from(j + 1)
-		beta, tau, v := h.clear(j, x)
-		x.clear()
+		x, v := rest.column(0, j).from(j+1), whole.from(j+1)
+		beta, tau := h.clear(j, x)
+		whole.set(j, 0)
+		v.assign(x)
 		if x.set(0, complex(beta, 0)); tau == 0 {
 			continue
 		}
 
 		// Hᴴ·A·H = A − y·vᴴ − v·zᴴ, where y = τ·A·v and z = τ·(Aᴴ·v − (yᴴ·v)·v).
 		z := buffer.from(j + 1)
-		image, dots := s.timesBothWays(a.from(0, j+1), v, h.v.column(j))
+		image, dots := s.timesBothWays(a.from(0, j+1), v, whole)
 		y.assign(image)
 		z.assign(dots)
 		l, r := rest.pending(0, j+1)
@@ -172,7 +178,9 @@ func (s *solver[R]) hessenberg(a, q matrix[R]) {
 		rest.subOuter(v, z)
 		rest.flush(0, j+1)
 	}
-	if rest.column(0, n-1); q.cols > 0 {
+	rest.column(0, n-1)
+	if s.release(mark); q.cols > 0 {
 		h.expand(q)
 	}
+	s.clearBelow(a, 1)
 }

@@ -20,7 +20,7 @@ var sweepLimit = func(n int) int { return 30 * max(n, 10) }
 // triangular, and a real T has a block [a b; c a] with b·c < 0 on its diagonal for each pair of complex eigenvalues.
 type schurForm[R float] struct {
 	s *solver[R]
-	// If z is empty, only the diagonal blocks of t are kept up. Both come from newSquare.
+	// If z is empty, only the diagonal blocks of t are kept up. That comes from newSquare, and z from there or from lodge.
 	t, z matrix[R]
 
 	notes []note[R]
@@ -32,19 +32,15 @@ func (s *solver[R]) newSquare(n int, isComplex bool) matrix[R] {
 	return s.newMatrix(n+mostGroup, n+mostGroup, isComplex).part(0, n, 0, n)
 }
 
-// newSchurForm starts from the matrix t, and a z that is zero if the form is to be whole.
-func (s *solver[R]) newSchurForm(t matrix[R], whole bool) *schurForm[R] {
+// newSchurForm starts from the matrix t, and a z that is zero or empty.
+func (s *solver[R]) newSchurForm(t, z matrix[R]) *schurForm[R] {
 	const stripRows, widestWindow = 128, 6*chainLength + 2*mostGroup
-	f := &schurForm[R]{s: s, t: t, strip: s.newMatrix(stripRows, widestWindow, t.isComplex())}
-	if whole {
-		f.z = s.newSquare(t.rows, t.isComplex())
-	}
-	return f
+	return &schurForm[R]{s: s, t: t, z: z, strip: s.newMatrix(stripRows, widestWindow, t.isComplex())}
 }
 
-// triangularize overwrites a matrix of the working size with its T.
-func (s *solver[R]) triangularize(a matrix[R], whole bool) *schurForm[R] {
-	f := s.newSchurForm(a, whole)
+// triangularize overwrites a matrix of the working size with its T, and z, which is zero or empty, with its Z.
+func (s *solver[R]) triangularize(a, z matrix[R]) *schurForm[R] {
+	f := s.newSchurForm(a, z)
 	s.hessenberg(f.t, f.z)
 	if !f.iterate() {
 		s.fail(status.NoConvergence, noStep)

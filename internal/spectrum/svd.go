@@ -2,49 +2,70 @@ package spectrum
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/manymat/manymat/internal/status"
 )
 
-// svd sets the singular values of a, and u and vh unless they are empty (LAPACK's gesdd).
-func (s *solver[R]) svd(a, u, values, vh matrix[R]) {
-	wide, wanted := a.rows < a.cols, u.cols > 0
+// svd sets the singular values of the input, and u and vh unless they are empty (LAPACK's gesdd).
+//
+// The reflections of each side wait in the output that they are for. So the reduced matrix's room is free for the vectors
+// of one side, and then of the other.
+func (s *solver[R]) svd(input, u, values, vh matrix[R]) {
+	wide, wanted, long, short := input.rows < input.cols, u.cols > 0, u, vh.transposed()
 	if wide {
-		a = a.adjoint()
+		input, long, short = input.adjoint(), short, long
 	}
-	a = s.clone(a)
-	m, n, e := a.rows, a.cols, s.normalize(a, s.working, status.NonFinite)
+	m, n := input.rows, input.cols
+	room := s.newMatrix(m+1, n+1, input.isComplex())
+	a := room.part(0, m, 0, n)
+	s.assign(a, input)
+	e := s.normalize(a, s.working, status.NonFinite)
 
 	// The reduction reads all of its matrix twice in each step, so a tall one first gives way to its R.
 	var tall reflections[R]
 	if 2*m >= 3*n {
-		tall, a = s.factorQR(a)
+		if tall = s.factorQR(a); wanted {
+			tall.moveTo(long)
+			long = long.part(0, n, 0, n).transposed()
+		}
+		a = a.part(0, n, 0, n)
+		s.clearBelow(a, 0)
 	}
-	b, q, p := s.bidiagonalize(a)
-	var left, right matrix[R]
-	if wanted {
-		left, right = s.newMatrix(n, n, false), s.newMatrix(n+1, n+1, false)
-	}
-	s.decompose(b, left, right)
-	order := sorted(n, func(i, j int) int { return cmp.Compare(b.d[j], b.d[i]) })
-	for to, from := range order {
-		values.set(to, 0, complex(float64(s.restore(b.d[from], e)+0), 0))
+	b, q, p := s.bidiagonalize(a, short)
+	decompose := func(vectors matrix[R], left bool) (order []int) {
+		d := band{slices.Clone(b.d), slices.Clone(b.e)}
+		s.decompose(d, vectors, left)
+		return s.storeSorted(values, d.d, e, func(x, y float64) int { return cmp.Compare(y, x) })
 	}
 	if !wanted {
+		decompose(matrix[R]{}, false)
 		return
 	}
+	q.moveTo(long)
+	vectors := func(left bool) (x matrix[R]) {
+		s.clear(room)
+		s.arrange(room.realParts().part(0, n, 0, n), decompose(room.realParts(), left))
+		if !left {
+			p.multiply(room.columns(0, n))
+			return room.part(0, n, 0, n)
+		}
+		x = room.part(0, m, 0, n)
+		q.multiply(x)
+		tall.multiply(x)
+		return x
+	}
 
-	left, right = s.arranged(left, order, m, a.isComplex()), s.arranged(right, order, n, a.isComplex())
-	q.multiply(left.part(0, a.rows, 0, n))
-	tall.multiply(left)
-	if p.multiply(right); wide {
-		left, right = right, left
-	}
-	for j := range n {
+	x, factors := vectors(!wide), make([]complex128, n)
+	for j := range factors {
 		s.poll()
-		v := right.column(j)
-		v.assignScaled(left.column(j).orient(false), v)
+		factors[j] = x.column(j).orient(false)
 	}
-	s.assign(u, left)
-	s.assign(vh, right.adjoint())
+	s.assign(u, x)
+	x = vectors(wide)
+	for j, factor := range factors {
+		s.poll()
+		x.column(j).assignScaled(factor, x.column(j))
+	}
+	s.assign(vh, x.adjoint())
 }
