@@ -39,12 +39,16 @@ func (s *solver[R]) storeSorted(values matrix[R], d []float64, e int, compare fu
 // request its length 1. It returns the number.
 func (v vector[R]) orient(makeUnit bool) (factor complex128) {
 	unit := perUnit(v.largest())
-	leader, most, squares := 0, 0.0, 0.0
+	leader, most, squares, lost := 0, 0.0, 0.0, 0.0
 	for i := range v.re {
 		square := absSquared(scaled(v.at(i), unit))
-		if squares += square; square > most {
+		if square > most {
 			leader, most = i, square
 		}
+		// The sum is compensated, since equal entries would all round it the same way.
+		term := square + lost
+		sum := squares + term
+		squares, lost = sum, term-(sum-squares)
 	}
 	entry := scaled(v.at(leader), unit)
 	if factor = complex(withSignOf(real(entry), 1), 0); imag(entry) != 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"math/cmplx"
 	"slices"
 	"testing"
@@ -81,6 +82,25 @@ func TestStrips(t *testing.T) {
 			if !(cmplx.Abs(z-complex(want(k), 0)) <= float64(n)*verify.LimitsOf(c.dtype).Eps()*want(0)) {
 				t.Fatalf("%s %v: value %d from the top is %v, want %v", c.op.Name, c.dtype, k, z, want(k))
 			}
+		}
+	}
+}
+
+// The eigenvectors of a matrix of ones have many equal entries.
+func TestVectorsHaveUnitLength(t *testing.T) {
+	const n, most = 211, 4 * 0x1p-52
+	c := newCall(native(1), op.Eig, array.F64, verify.Build(n, n, func(_, _ int) complex128 { return 1 }))
+	if err := engine.Run(t.Context(), c); err != nil {
+		t.Fatal(err)
+	}
+	vectors := verify.Load(memoryOf(c.Outputs[1]), array.C128, 0, c.Outputs[1].Layout(), 0).Transposed()
+	for j := range n {
+		excess := big.NewFloat(-1).SetPrec(200)
+		for _, z := range vectors.Row(j) {
+			excess.Add(excess, big.NewFloat(real(z)*real(z)+imag(z)*imag(z)))
+		}
+		if x, _ := excess.Float64(); !(math.Abs(x)/2 <= most) {
+			t.Fatalf("the length of vector %d is off by %.2g, want at most %.2g", j, x/2, most)
 		}
 	}
 }
