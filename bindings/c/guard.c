@@ -19,6 +19,23 @@
 static bool forked;
 static __thread guard *current;
 
+#ifdef __x86_64__
+static void save_floating(floating_state *state) {
+    enum { DEFAULT_MXCSR = 0x1f80 };
+    *state = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
+}
+
+static void restore_floating(const floating_state *state) { __builtin_ia32_ldmxcsr(*state); }
+#else
+static void save_floating(floating_state *state) {
+    fegetenv(state);
+    fesetenv(FE_DFL_ENV);
+}
+
+static void restore_floating(const floating_state *state) { fesetenv(state); }
+#endif
+
 #ifndef _WIN32
 /* Go's own threads never block these two, so their handlers get SA_ONSTACK. It looks once in each tick of the clock. */
 static void mend_handlers(void) {
@@ -40,8 +57,7 @@ static void mend_handlers(void) {
 
 /* Gives the thread Go's state. */
 static void save(guard *g) {
-    fegetenv(&g->environment);
-    fesetenv(FE_DFL_ENV);
+    save_floating(&g->floating);
 #ifndef _WIN32
     /* These are faults of the thread itself, and Go's signal for preemption. */
     static const int needed[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGURG};
@@ -55,7 +71,7 @@ static void save(guard *g) {
 }
 
 static void restore(const guard *g) {
-    fesetenv(&g->environment);
+    restore_floating(&g->floating);
 #ifndef _WIN32
     pthread_sigmask(SIG_SETMASK, &g->mask, NULL);
 #endif

@@ -2,15 +2,22 @@
 #ifndef GUARD_H
 #define GUARD_H
 
-#include <fenv.h>
 #include <signal.h>
 #include <stdbool.h>
 
 #include "manymat.h"
 
+/* On x86-64 Go uses only SSE, whose state is one register. Saving the x87's too would take a fifth of a microsecond. */
+#ifdef __x86_64__
+typedef unsigned floating_state;
+#else
+#include <fenv.h>
+typedef fenv_t floating_state;
+#endif
+
 /* The state that a thread had before the call. */
 typedef struct guard {
-    fenv_t environment;
+    floating_state floating;
 #ifndef _WIN32
     sigset_t mask;
 #endif

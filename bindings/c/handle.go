@@ -19,6 +19,7 @@ import (
 type handle struct {
 	*foreign.Handle
 	interrupt atomic.Pointer[interrupt]
+	poll      foreign.Poll // ask, bound once so that calls do not allocate
 }
 
 type interrupt struct {
@@ -42,6 +43,7 @@ func newHandle(name string) (*handle, error) {
 	}
 	h := new(handle)
 	h.interrupt.Store(new(interrupt))
+	h.poll = h.ask
 	h.Handle, err = foreign.NewHandle(d)
 	return h, err
 }
@@ -53,7 +55,7 @@ func findHandle(id C.uintptr_t) (*handle, error) {
 	return handles.Find(uintptr(id))
 }
 
-func (h *handle) poll() (asked, stop bool) {
+func (h *handle) ask() (asked, stop bool) {
 	i := h.interrupt.Load()
 	result := C.guard_poll(i.function, i.data)
 	return result >= 0, result > 0
@@ -163,7 +165,7 @@ func goMalloc(id C.uintptr_t, pointer *C.uintptr_t, bytes C.size_t) C.int {
 func goFree(id C.uintptr_t, pointer unsafe.Pointer) C.int {
 	return serve(id, func(_ context.Context, h *foreign.Handle) error {
 		if pointer != nil && h.Device().IsGPU() {
-			return foreign.Free(uint64(uintptr(pointer)))
+			return h.Free(uint64(uintptr(pointer)))
 		}
 		C.free(pointer)
 		return nil

@@ -33,6 +33,7 @@ var codes = []struct {
 	{engine.ErrClosed, C.MANYMAT_ERROR_HANDLE},
 	{engine.ErrNoGPU, C.MANYMAT_ERROR_NO_GPU},
 	{engine.ErrOutOfMemory, C.MANYMAT_ERROR_MEMORY},
+	{engine.ErrCapture, C.MANYMAT_ERROR_CAPTURE},
 }
 
 // answer calls f and returns the code for its error or its panic.
@@ -50,7 +51,7 @@ func serve(id C.uintptr_t, f func(context.Context, *foreign.Handle) error) C.int
 		if err != nil {
 			return err
 		}
-		return f(foreign.Polling(h.poll), h.Handle)
+		return foreign.Polling(h.poll, func(ctx context.Context) error { return f(ctx, h.Handle) })
 	})
 }
 

@@ -18,6 +18,7 @@ var (
 	_ [C.sizeof_manymat_array]byte = [unsafe.Sizeof(foreign.Operand{})]byte{}
 	_ [C.MANYMAT_MAX_INPUTS]byte   = [engine.MaxInputs]byte{}
 	_ [C.MANYMAT_MAX_OUTPUTS]byte  = [engine.MaxOutputs]byte{}
+	_ [-C.MANYMAT_UNWANTED]byte    = [-foreign.Unwanted]byte{}
 )
 
 var patterns = foreign.Registry[engine.Pattern]{Kind: "pattern"}
@@ -32,11 +33,20 @@ func operands(name string, first *C.manymat_array, count C.int) ([]foreign.Opera
 	return unsafe.Slice((*foreign.Operand)(unsafe.Pointer(first)), count), nil
 }
 
+// text returns a C string without a copy, so it is valid only during the call.
+func text(s *C.char) string {
+	first, length := (*byte)(unsafe.Pointer(s)), 0
+	for *(*byte)(unsafe.Add(unsafe.Pointer(first), length)) != 0 {
+		length++
+	}
+	return unsafe.String(first, length)
+}
+
 func newRequest(operation *C.char, o *C.manymat_options, inputs *C.manymat_array, count C.int) (r foreign.Request, err error) {
 	if operation == nil {
 		return r, errNull("operation")
 	}
-	r.Operation = C.GoString(operation)
+	r.Operation = text(operation)
 	if r.Inputs, err = operands("inputs", inputs, count); err != nil || o == nil {
 		return r, err
 	}

@@ -19,7 +19,7 @@ module manymat
   integer, parameter, public :: manymat_ok = 0, manymat_flagged = 1, manymat_error_argument = -1, manymat_error_shape = -2, &
     manymat_error_type = -3, manymat_error_option = -4, manymat_error_overlap = -5, manymat_error_device = -6, &
     manymat_error_handle = -7, manymat_error_no_gpu = -8, manymat_error_memory = -9, manymat_error_interrupted = -10, &
-    manymat_error_forked = -11, manymat_error_failed = -12
+    manymat_error_forked = -11, manymat_error_failed = -12, manymat_error_capture = -13
 
   ! Until it is opened, a device is "auto". Its handle is the manymat_handle of C, and of the LAPACK-style routines.
   type, public :: manymat_device
@@ -64,7 +64,7 @@ module manymat
 
   integer, parameter :: max_inputs = 4, max_outputs = 3
   ! By the type of a c_array.
-  integer, parameter :: type_i32 = 4, element_bytes(0:4) = [4, 8, 8, 16, 4]
+  integer, parameter :: type_i32 = 4, type_unwanted = -2, element_bytes(0:4) = [4, 8, 8, 16, 4]
 
   interface manymat_free
     module procedure free_batch, free_pattern

@@ -176,7 +176,7 @@
   ! ---- Operations ----
 
   ! Runs an operation whose name ends in a null. Omitted inputs come last. An omitted output is dropped if it comes after
-  ! the required ones, and otherwise is a temporary. Empty outputs are allocated.
+  ! the required ones, and otherwise is unwanted. Empty outputs are allocated.
   recursive subroutine run(operation, options, inputs, outputs, required, status, device, stat, errmsg)
     character(*), intent(in) :: operation
     type(c_options), value :: options
@@ -188,8 +188,7 @@
     character(*), intent(inout), optional :: errmsg
     type(c_array) :: ins(max_inputs), outs(max_outputs)
     type(c_ptr) :: handle
-    logical :: temporary(max_outputs)
-    integer(c_int) :: code, freed, input_count, output_count
+    integer(c_int) :: code, input_count, output_count
     integer :: i
 
     if (any(inputs%state == empty)) then
@@ -203,18 +202,17 @@
     output_count = required + count(outputs(required + 1:)%state /= omitted)
     ins(:input_count) = inputs(:input_count)%array
     handle = handle_for(inputs, outputs, status, device)
-    temporary = .false.
-    temporary(:required) = outputs(:required)%state == omitted
 
     code = manymat_ok
-    if (any(temporary) .or. any(outputs%state == empty)) then
+    if (any(outputs%state == empty)) then
       code = c_outputs(operation, options, ins, input_count, outs, output_count)
       do i = 1, size(outputs)
         if (code /= manymat_ok) exit
-        if (temporary(i) .or. outputs(i)%state == empty) code = allocate_like(outputs(i), outs(i), handle)
+        if (outputs(i)%state == empty) code = allocate_like(outputs(i), outs(i), handle)
       end do
     end if
     outs(:size(outputs)) = outputs%array
+    where (outputs%state == omitted) outs(:size(outputs))%type = type_unwanted
     if (code == manymat_ok .and. status%state == empty) then
       code = allocate_like(status, c_array(c_null_ptr, type_i32, outs(1)%count, 1, 1), handle)
     else if (status%state == omitted) then
@@ -230,9 +228,6 @@
       code = c_run(handle, operation, options, ins, input_count, outs, output_count, status%array%data)
       if (code /= manymat_flagged .or. status%state == omitted .or. present(stat)) call conclude(code, stat, errmsg)
     end if
-    do i = 1, required
-      if (temporary(i)) freed = c_free(handle, outputs(i)%array%data) ! An error would be that of the work.
-    end do
 
   contains
 

@@ -34,6 +34,57 @@ func (q Reflections) Apply(k *tile.Kernel, b tile.Operand, cols tile.Index, adjo
 	})
 }
 
+// UpperBand is a triangular matrix of order N, with Width diagonals above the main one. At gives its elements.
+type UpperBand struct {
+	At       func(i, j tile.Index) tile.Scalar
+	N, Width tile.Index
+}
+
+// Solve overwrites the first rows of the columns of b with U⁻¹·B, or with U⁻ᵀ·B (LAPACK's tbsv).
+func (u UpperBand) Solve(k *tile.Kernel, b tile.Operand, cols tile.Index, transposed bool) {
+	zero := tile.At(0)
+	k.Each(tile.Between(zero, cols), func(c tile.Index) {
+		k.Each(tile.Between(zero, u.N), func(j tile.Index) {
+			rows := tile.Between(j, k.Least(u.N, k.Sum(j, u.Width).Plus(1)))
+			column := func(i tile.Index) tile.Scalar { return u.At(j, i) }
+			if !transposed {
+				j = k.Difference(u.N.Plus(-1), j)
+				rows = tile.Between(k.Difference(j, k.Least(j, u.Width)), j.Plus(1))
+				column = func(i tile.Index) tile.Scalar { return u.At(i, j) }
+			}
+			x := column(j).Divider()(b.At(j, c))
+			k.ForAll(rows, func(i tile.Index) { b.Set(i, c, k.Equal(i, j).Pick(x, b.At(i, c).SubMul(column(i), x))) })
+		})
+	})
+}
+
+// FirstZero returns the position, from 1, of the first zero on the diagonal, or 0 if there is none.
+func (u UpperBand) FirstZero(k *tile.Kernel) tile.Int {
+	info := k.NewIntVariable(k.Int(0))
+	k.Each(tile.Between(tile.At(0), u.N), func(j tile.Index) { noteZero(k, info, u.At(j, j), j) })
+	return info.Get()
+}
+
+// noteZero makes info j+1 if it is still 0 and the pivot is zero.
+func noteZero(k *tile.Kernel, info tile.IntVariable, pivot tile.Scalar, j tile.Index) {
+	info.Set(pivot.NonZero().Or(k.Int(0).Less(info.Get())).PickInt(info.Get(), k.IntOf(j.Plus(1))))
+}
+
+// Carried is the columns to which an elimination also applies its steps. They have a spare row for each diagonal below
+// the main one. The zero value has none.
+type Carried struct {
+	B    *tile.Operand
+	Cols tile.Index
+}
+
+func (c Carried) apply(k *tile.Kernel, s packedStep, j tile.Index) {
+	if c.B != nil {
+		k.ForAll(tile.Between(tile.At(0), c.Cols), func(col tile.Index) {
+			c.B.Set(j, col, s.apply(c.B.Run(j, col, len(s.multipliers)+1)...)...)
+		})
+	}
+}
+
 // packedStep is a step of Gaussian elimination that keeps its multipliers, which are zero under a zero pivot.
 type packedStep struct {
 	swap        rowOperation
@@ -41,11 +92,11 @@ type packedStep struct {
 	multipliers []tile.Scalar
 }
 
-// newPackedStep returns step j, which clears the column. If info is still 0 and the pivot is zero, info becomes j+1.
+// newPackedStep returns step j, which clears the column, and notes a zero pivot in info.
 func newPackedStep(k *tile.Kernel, column []tile.Scalar, j tile.Index, info tile.IntVariable) packedStep {
 	swap := largestFirst(column, k.Bool(false))
 	pivot, below := swap(column)
-	info.Set(pivot.NonZero().Or(k.Int(0).Less(info.Get())).PickInt(info.Get(), k.IntOf(j.Plus(1))))
+	noteZero(k, info, pivot, j)
 	return packedStep{swap, pivot, quotients(below, pivot.NonZero().Pick(pivot, k.Real(1)))}
 }
 
@@ -57,7 +108,7 @@ func (s packedStep) apply(column ...tile.Scalar) []tile.Scalar {
 
 // FactorBand overwrites a matrix of order n with its LU factors and stores their pivots, all as LAPACK's gbtrf does. It
 // returns that routine's info.
-func FactorBand(k *tile.Kernel, ab, pivots tile.Operand, n tile.Index, kl int, ku tile.Index) tile.Int {
+func FactorBand(k *tile.Kernel, ab, pivots tile.Operand, n tile.Index, kl int, ku tile.Index, sides Carried) tile.Int {
 	zero, diagonal, info := tile.At(0), ku.Plus(kl), k.NewIntVariable(k.Int(0))
 	k.Each(tile.Between(zero, n), func(j tile.Index) {
 		first := k.Difference(diagonal, k.Least(j, diagonal))
@@ -79,10 +130,11 @@ func FactorBand(k *tile.Kernel, ab, pivots tile.Operand, n tile.Index, kl int, k
 		column := ab.Run(diagonal, j, kl+1)
 		s := newPackedStep(k, inside(column, zeros), j, info)
 		k.ForAll(tile.Between(tile.At(1), k.Least(diagonal.Plus(1), k.Difference(n, j))), func(t tile.Index) {
-			top, c := k.Difference(diagonal, t), k.IntOf(j).Add(k.IntOf(t)).Index(0, tile.MaxLength)
+			top, c := k.Difference(diagonal, t), k.Sum(j, t)
 			old := ab.Run(top, c, kl+1)
 			ab.Set(top, c, inside(s.apply(old...), old)...)
 		})
+		sides.apply(k, s, j)
 		k.Alone(func() {
 			ab.Set(diagonal, j, inside(append([]tile.Scalar{s.pivot}, s.multipliers...), column)...)
 			chosen, _ := s.swap(numbers)
@@ -94,7 +146,7 @@ func FactorBand(k *tile.Kernel, ab, pivots tile.Operand, n tile.Index, kl int, k
 
 // FactorTridiagonal overwrites the diagonals of a matrix of order n with those of its U, as LAPACK's gtsv does: dl gets
 // the second one above d. It returns that routine's info. It needs one lane to a matrix.
-func FactorTridiagonal(k *tile.Kernel, dl, d, du tile.Operand, n tile.Index) tile.Int {
+func FactorTridiagonal(k *tile.Kernel, dl, d, du tile.Operand, n tile.Index, sides Carried) tile.Int {
 	zero, last, info := tile.At(0), k.Difference(n, tile.At(1)), k.NewIntVariable(k.Int(0))
 	// The row that is left from the step before has two entries.
 	first, second := k.NewVariable(d.At(zero, zero)), k.NewVariable(k.Element(0))
@@ -104,6 +156,7 @@ func FactorTridiagonal(k *tile.Kernel, dl, d, du tile.Operand, n tile.Index) til
 		s := newPackedStep(k, []tile.Scalar{first.Get(), below}, j, info)
 		next := s.apply(second.Get(), d.At(j.Plus(1), zero))
 		after := s.apply(k.Real(0), du.At(more.PickIndex(j.Plus(1), j), zero))
+		sides.apply(k, s, j)
 		d.Set(j, zero, s.pivot)
 		du.Set(j, zero, next[0])
 		dl.Set(j, zero, more.Pick(after[0], below))

@@ -86,29 +86,31 @@ func (d *Device) NewPinned(t array.DType, s array.Shape) (*Array, error) {
 
 // Wrap returns an array on memory of the GPU that someone else owns; addr is that of element (0, 0, 0).
 func (d *Device) Wrap(t array.DType, addr uint64, l array.Layout) (*Array, error) {
-	return d.wrap(t, addr, l, cuda.Allocation{})
-}
-
-// wrap is Wrap, and asks the driver nothing if the array lies in the known allocation.
-func (d *Device) wrap(t array.DType, addr uint64, l array.Layout, known cuda.Allocation) (*Array, error) {
 	if !d.IsGPU() {
 		return nil, errorf(ErrDevice, "a device pointer needs a GPU, not %v", d)
 	}
 	if err := l.Check(); err != nil {
 		return nil, errorf(ErrShape, "%v", err)
 	}
+	return d.wrap(new(Loan), t, addr, l, cuda.Allocation{})
+}
+
+// wrap is Wrap after its first checks, and asks the driver nothing if the array lies in the known allocation.
+func (d *Device) wrap(room *Loan, t array.DType, addr uint64, l array.Layout, known cuda.Allocation) (*Array, error) {
 	size := t.Size()
 	if addr%uint64(size) != 0 {
 		return nil, fmt.Errorf("device pointer %#x is misaligned: type %v needs a multiple of %d", addr, t, size)
 	}
 	low, high := l.Span()
-	m := &memory{gpu: d, addr: addr + uint64(low*size), size: (high - low) * size}
+	m := &room.mem
+	*m = memory{gpu: d, addr: addr + uint64(low*size), size: (high - low) * size}
 	if m.size > 0 && (known.Ordinal != d.gpu.Ordinal || m.addr < known.Start || m.addr+uint64(m.size) > known.End) {
 		if err := d.gpu.driver.CheckRange(m.addr, m.size); err != nil {
 			return nil, errorf(ErrDevice, "the %s at %#x are not memory of %v: %v", formatBytes(m.size), m.addr, d, err)
 		}
 	}
-	return &Array{dtype: t, layout: l, mem: m, start: -low * size}, nil
+	room.array = Array{dtype: t, layout: l, mem: m, start: -low * size}
+	return &room.array, nil
 }
 
 // View returns an array on the same memory whose element (0, 0, 0) lies offset elements after a's.
@@ -206,7 +208,7 @@ func (a *Array) region() array.Region {
 
 // overlaps reports whether a and b share memory, and whether they are the very same elements in the same order.
 func (a *Array) overlaps(b *Array) (overlap, same bool) {
-	if a.GPU() != b.GPU() {
+	if a.GPU() != b.GPU() || a.mem.endsBefore(b.mem) || b.mem.endsBefore(a.mem) {
 		return false, false
 	}
 	r, s := a.region(), b.region()

@@ -12,24 +12,42 @@ import (
 
 // This file serves callers in other languages, who own their memory and their streams, and may never call Wait.
 
-// Borrow returns an array on memory that is not Go's; p points to element (0, 0, 0). A GPU asks its driver whether
-// that is the host's memory, pinned or not, or its own, and takes an empty array as its own. For any other
-// device it is the host's.
-func (d *Device) Borrow(t array.DType, p unsafe.Pointer, l array.Layout) (*Array, error) {
-	if err := l.Check(); err != nil {
-		return nil, errorf(ErrShape, "%v", err)
-	}
-	low, high := l.Span()
+// A Loan is the room for an array on memory that someone else owns. The array is valid until the Loan is used again.
+type Loan struct {
+	array Array
+	mem   memory
+}
+
+// Borrow returns an array on memory that is not Go's; p points to element (0, 0, 0), and the layout was checked. A GPU
+// asks its driver whether that is the host's memory, pinned or not, or its own, and takes an empty array as its own.
+// For any other device it is the host's.
+func (d *Device) Borrow(room *Loan, t array.DType, p unsafe.Pointer, l array.Layout) (*Array, error) {
 	if d.IsGPU() {
 		addr := uint64(uintptr(p))
 		if l.IsEmpty() {
-			return d.Wrap(t, 0, l)
+			return d.wrap(room, t, 0, l, cuda.Allocation{})
 		} else if known, found := d.gpu.driver.Locate(addr); found {
-			return d.wrap(t, addr, l, known)
+			return d.wrap(room, t, addr, l, known)
 		}
 	}
-	return FromBytes(t, unsafe.Slice((*byte)(unsafe.Add(p, low*t.Size())), (high-low)*t.Size()), -low, l)
+	low, high := l.Span()
+	size := (high - low) * t.Size()
+	room.mem = memory{host: unsafe.Slice((*byte)(unsafe.Add(p, low*t.Size())), size), size: size}
+	room.array = Array{dtype: t, layout: l, mem: &room.mem, start: -low * t.Size()}
+	return &room.array, nil
 }
+
+// Block returns a view of the rows×cols block whose first element is (i, j). It must lie in the array's memory.
+func (a *Array) Block(i, j, rows, cols int) Array {
+	view := *a
+	if view.layout.Rows, view.layout.Cols = rows, cols; !view.layout.IsEmpty() {
+		view.start += a.layout.Offset(0, i, j) * a.dtype.Size()
+	}
+	return view
+}
+
+// Members returns a view of count matrices, from the given one on. The array must have them.
+func (a *Array) Members(first, count int) Array { return a.matrices(first, count) }
 
 // Alloc is New, but leaves a GPU's memory undefined.
 func (d *Device) Alloc(t array.DType, s array.Shape) (*Array, error) { return d.alloc(t, s) }
@@ -37,25 +55,18 @@ func (d *Device) Alloc(t array.DType, s array.Shape) (*Array, error) { return d.
 // Synchronize waits for every stream of a GPU, whoever owns it.
 func (d *Device) Synchronize() error { return d.gpu.driver.SynchronizeAll() }
 
-// Outputs checks a call on inputs with the given types and shapes, in place of c.Inputs, and returns its outputs.
-// Neither have memory.
-func Outputs(c Call, inputs []Outline) ([]Outline, error) {
-	for i, in := range inputs {
-		if err := in.Check(); err != nil {
-			return nil, describe(&c, errorf(ErrShape, "%v", err))
-		}
-		c.Inputs[i] = &Array{dtype: in.DType, layout: array.RowMajor(in.Shape), mem: zeros}
-	}
+// Outputs checks a call, but for its outputs, and returns their types and shapes in the given room.
+func Outputs(c *Call, room *[MaxOutputs]Outline) ([]Outline, error) {
 	j := newJob()
 	defer j.recycle()
-	err := j.takeInputs(&c)
+	err := j.takeInputs(c)
 	if err == nil {
-		err = j.takeOutputs(&c)
+		err = j.takeOutputs(&Call{})
 	}
 	if err != nil {
-		return nil, describe(&c, err)
+		return nil, describe(c, err)
 	}
-	outputs := make([]Outline, j.operands-j.inputs)
+	outputs := room[:j.operands-j.inputs]
 	for i := range outputs {
 		outputs[i].DType, outputs[i].Shape = j.want(j.inputs + i)
 	}
@@ -66,6 +77,14 @@ func Outputs(c Call, inputs []Outline) ([]Outline, error) {
 type Outline struct {
 	DType array.DType
 	array.Shape
+}
+
+// Array returns an array without memory, which only Outputs can take.
+func (o Outline) Array() (*Array, error) {
+	if err := o.Check(); err != nil {
+		return nil, errorf(ErrShape, "%v", err)
+	}
+	return &Array{dtype: o.DType, layout: array.RowMajor(o.Shape), mem: zeros}, nil
 }
 
 // BorrowedStream is a Stream on someone else's CUstream, which remembers neither calls nor failures. So it needs no
@@ -103,8 +122,12 @@ func (g *gpu) emptyLog() (buffer, error) {
 	return buffer{addr: g.counter.Load(), size: recordBytes}, err
 }
 
-// Wait waits for all that anyone has enqueued. Cancellation ends the wait but not the work.
-func (s *BorrowedStream) Wait(ctx context.Context) error {
+// Wait waits for all that anyone has enqueued. Cancellation ends the wait but not the work. The reason is as for
+// MayWait.
+func (s *BorrowedStream) Wait(ctx context.Context, reason string) error {
+	if err := s.MayWait(reason); err != nil {
+		return err
+	}
 	err := poll(ctx, func() (bool, error) { return s.device.gpu.driver.Idle(s.lane.stream) })
 	if err != nil && !isCancellation(err) {
 		err = fmt.Errorf("work failed on %v: %w", s.device, err)

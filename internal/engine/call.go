@@ -39,6 +39,8 @@ type Call struct {
 	Status *Array
 	// InfoOrder, unless 0, makes Status receive LAPACK's info for matrices of that order: see status.Info.
 	InfoOrder int
+	// Rider, unless nil, is further work on each matrix.
+	Rider *Rider
 
 	// Device runs the call. If it is nil or automatic, the call runs where its operands are, and host
 	// operands run wherever that is fastest. A GPU takes any mix of its own arrays and host arrays.
@@ -70,7 +72,7 @@ func Run(ctx context.Context, c *Call) error {
 		err = j.allocate()
 	}
 	if err == nil {
-		err = j.run(ctx)
+		err = j.runWith(ctx, c.Rider)
 	}
 	if err != nil {
 		j.discard()

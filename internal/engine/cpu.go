@@ -127,8 +127,7 @@ func (j *job) work() {
 			return // The worker may hold marks, so it is dropped.
 		}
 	}
-	clear(w.memory[:])
-	workers.Put(w)
+	w.recycle()
 }
 
 func (j *job) runChunk(w *worker, first, count int) error {

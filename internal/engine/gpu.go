@@ -122,7 +122,9 @@ func (j *job) launchSize(k *kernel) int {
 
 // aimed returns the job's arguments for the matrices from first on.
 func (j *job) aimed(first int) *ir.Args {
-	j.aim(&j.args, first)
+	if j.aim(&j.args, first); j.rider != nil {
+		j.rider.aim(&j.args, first)
+	}
 	return &j.args
 }
 

@@ -9,10 +9,15 @@ const PointerType = array.F64
 // count×1×1 array of PointerType without gaps, which someone else owns. Only a kernel that does a whole operation, or
 // a Program that expects it, can follow the pointers. Nothing can check them, and the only views are Slice and
 // Transposed.
-func (a *Array) Indirect(t array.DType, l array.Layout) *Array {
+func (a *Array) Indirect(t array.DType, l array.Layout) *Array { return new(Loan).Indirect(a, t, l) }
+
+// Indirect is that of the table, which may be the Loan's own array, without allocation.
+func (room *Loan) Indirect(table *Array, t array.DType, l array.Layout) *Array {
 	low, high := array.Layout{Shape: array.Shape{Count: 1, Rows: l.Rows, Cols: l.Cols}, Strides: l.Strides}.Span()
 	l.Batch = high - low // so that the matrices count as apart
-	return &Array{dtype: t, layout: l, mem: &memory{gpu: a.mem.gpu, addr: a.addr(), size: a.bytes(), pointers: true}}
+	room.mem = memory{gpu: table.mem.gpu, addr: table.addr(), size: table.bytes(), pointers: true}
+	room.array = Array{dtype: t, layout: l, mem: &room.mem}
+	return &room.array
 }
 
 // IsIndirect reports whether the array is from Indirect.

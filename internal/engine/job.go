@@ -31,6 +31,7 @@ type task struct {
 	pattern      *Pattern
 	orders       *Orders
 	infoOrder    int
+	rider        *Rider // if it shares the launch
 
 	inputs, operands int // operands counts inputs and outputs
 	// views have canonical layouts, and a batch stride of 0 where they are broadcast. An output that
@@ -176,6 +177,9 @@ func (j *job) bind(d *Device) op.Spec {
 		j.op.BindCoefficients(j.dtype, j.size, j.coefficients, &j.args)
 	}
 	spec := j.op.Bind(j.dtype, j.options, report, layouts[:j.operands], &j.args)
+	if j.rider != nil {
+		spec.Rider = j.rider.Code
+	}
 	for i := range j.operands {
 		if j.views[i].IsIndirect() {
 			spec.Indirect |= 1 << i

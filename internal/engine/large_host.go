@@ -14,7 +14,7 @@ func (h largeHost) Config() (blocked.Config, error) {
 }
 
 func (h largeHost) Transfer(dst, src blocked.View) error {
-	if h.rehearsing {
+	if h.waits = true; h.rehearsing {
 		return nil
 	}
 	if err := h.lane.gpu.driver.Synchronize(h.lane.stream); err != nil {

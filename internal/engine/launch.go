@@ -77,6 +77,10 @@ func (d *Device) generated(ctx context.Context, key kernelKey, generate func() (
 func (l *Launch) aim(args *ir.Args, first int) {
 	args.Params = l.Params
 	args.Params[tile.OriginParam] += int64(first)
+	l.aimBuffers(args, first)
+}
+
+func (l *Launch) aimBuffers(args *ir.Args, first int) {
 	for i, b := range l.Buffers {
 		if b.Array != nil {
 			args.Buffers[i] = ir.Buffer{Addr: uint64(b.start + first*b.Stride), Stride: int64(b.Stride)}
@@ -114,20 +118,45 @@ func (d *Device) Launch(ctx context.Context, l *Launch, visit func(Failure)) err
 	return err
 }
 
-func (d *Device) launchOnCPU(parent context.Context, k *kernel, l *Launch, visit func(Failure)) error {
-	chunk, threads := d.share(k, l.Count, l.Work.coreTime(d))
+func (d *Device) launchOnCPU(ctx context.Context, k *kernel, l *Launch, visit func(Failure)) error {
+	if chunk, threads := d.share(k, l.Count, l.Work.coreTime(d)); l.Count > chunk {
+		return l.runInChunks(ctx, k, chunk, threads, visit)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w := l.newWorker()
+	err := l.runChunk(w, k, 0, l.Count, new(sync.Mutex), visit)
+	if err == nil {
+		w.recycle()
+	}
+	return err
+}
+
+func (l *Launch) newWorker() *worker {
+	w := workers.Get().(*worker)
+	for i, b := range l.Buffers {
+		if b.Array != nil {
+			w.memory[i] = b.mem.host
+		}
+	}
+	w.attachMarks()
+	return w
+}
+
+// recycle is for a worker that has met no error. Any other may hold marks.
+func (w *worker) recycle() {
+	clear(w.memory[:])
+	workers.Put(w)
+}
+
+func (l *Launch) runInChunks(parent context.Context, k *kernel, chunk, threads int, visit func(Failure)) error {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	var next atomic.Int64
 	var mu sync.Mutex
 	work := func() {
-		w := workers.Get().(*worker)
-		for i, b := range l.Buffers {
-			if b.Array != nil {
-				w.memory[i] = b.mem.host
-			}
-		}
-		w.attachMarks()
+		w := l.newWorker()
 		for parent.Err() == nil && ctx.Err() == nil { // The parent may end only when it is asked.
 			first := int(next.Add(int64(chunk))) - chunk
 			if first >= l.Count {
@@ -135,11 +164,10 @@ func (d *Device) launchOnCPU(parent context.Context, k *kernel, l *Launch, visit
 			}
 			if err := l.runChunk(w, k, first, min(first+chunk, l.Count), &mu, visit); err != nil {
 				stop(err)
-				return // The worker may hold marks, so it is dropped.
+				return
 			}
 		}
-		clear(w.memory[:])
-		workers.Put(w)
+		w.recycle()
 	}
 	var helpers sync.WaitGroup
 	for range threads - 1 {

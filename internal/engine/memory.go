@@ -38,6 +38,11 @@ func (m *memory) address() uint64 {
 	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(m.host))))
 }
 
+// endsBefore reports whether all of m, which is not empty, lies before other memory on its side of the bus.
+func (m *memory) endsBefore(other *memory) bool {
+	return m.size > 0 && m.address()+uint64(m.size) <= other.address()
+}
+
 // acquire keeps the memory from being freed until release. It fails if the memory is closed.
 func (m *memory) acquire() bool {
 	for {

@@ -45,6 +45,7 @@ func (t *task) script() script {
 type rehearsal struct {
 	size, peak int
 	kernels    []*kernel
+	waits      bool
 }
 
 type rehearsals struct {
@@ -86,11 +87,11 @@ func (q *sequence) plan() (size int, err error) {
 	}
 	memory, s := &q.job.device.gpu.rehearsals, q.job.script()
 	if r, ok := memory.recall(&s); ok {
-		q.peak, q.kernels = r.peak, append(q.kernels[:0], r.kernels...)
+		q.peak, q.kernels, q.waits = r.peak, append(q.kernels[:0], r.kernels...), r.waits
 		return r.size, nil
 	}
 	if size, err = q.rehearse(); err == nil {
-		memory.remember(&s, rehearsal{size, q.peak, slices.Clone(q.kernels)})
+		memory.remember(&s, rehearsal{size, q.peak, slices.Clone(q.kernels), q.waits})
 	}
 	return size, err
 }

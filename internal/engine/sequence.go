@@ -24,6 +24,7 @@ type sequence struct {
 
 	rehearsing bool
 	kernels    []*kernel // that it uses
+	waits      bool      // the host takes part
 	// The piece starts with matrix first of the job, which has the given tag in a GPU's log.
 	first int
 	tag   int64
@@ -164,7 +165,7 @@ func (j *job) beginSequence(ctx context.Context) *sequence {
 func (q *sequence) end() {
 	q.clearPart()
 	clear(q.kernels)
-	q.ctx, q.lane, q.kernels = nil, nil, q.kernels[:0]
+	q.ctx, q.lane, q.kernels, q.waits = nil, nil, q.kernels[:0], false
 }
 
 // rehearse returns the size of a GPU's pieces, and leaves that of their workspace in peak.
@@ -264,6 +265,9 @@ func (s *Stream) enqueueSequence(ctx context.Context, j *job) error {
 	q := j.beginSequence(ctx)
 	defer q.end()
 	size, err := q.plan()
+	if err == nil && q.waits {
+		err = s.MayWait(needsHost)
+	}
 	if err != nil {
 		return err
 	}

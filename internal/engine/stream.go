@@ -189,6 +189,9 @@ func (s *Stream) launch(k *kernel, o *op.Operation, count int, args func(first i
 // runNow runs a job that the host does, after all that came before it.
 func (s *Stream) runNow(ctx context.Context, j *job) error {
 	if s.lane != nil && j.count > 0 {
+		if err := s.MayWait(needsHost); err != nil {
+			return err
+		}
 		if err := s.drain(ctx); err != nil {
 			return err
 		}

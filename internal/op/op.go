@@ -290,6 +290,7 @@ type Spec struct {
 	Storage [tile.MaxOperands]tile.Storage
 	// Indirect lists the operands that a GPU reaches through tables of pointers.
 	Indirect ir.BufferSet
+	Rider    *tile.Rider
 	Report   tile.Report
 	Band     BandKernel // zero but for the operations of Banded
 }

@@ -10,6 +10,37 @@ import (
 // A direct kernel works on its operands where they lie, and has their sizes as parameters. It uses the loops of
 // each.go, under their rules. On a CPU its indices are the same for all matrices.
 
+// The arguments of a direct kernel are apart from those of an operation, so that it can be a Rider. Operand i is buffer
+// FreeBuffer+i, with the strides of its rows and columns in the parameters from DirectStridesParam+2i on.
+const (
+	MaxDirectOperands  = ir.MaxBuffers - FreeBuffer
+	DirectLengths      = 3
+	DirectStridesParam = FreeParam + DirectLengths
+)
+
+// A Rider is a direct kernel that runs within a GPU's kernel for an operation, and so saves a launch. The lanes of each
+// matrix do it after all else, when even the status is stored, or if First before all else.
+type Rider struct {
+	Write    func(*Kernel)
+	Indirect ir.BufferSet
+	First    bool
+}
+
+// carry writes the kernel's rider, if it has one for this end.
+func (k *Kernel) carry(first bool) {
+	if k.Rider == nil || k.Rider.First != first {
+		return
+	}
+	plan := k.Plan
+	k.settle()
+	k.Plan = Plan{Rows: plan.Rows, Cols: plan.Cols, Memory: true, Strip: 1}
+	k.synchronize()
+	k.Rider.Write(k)
+	k.settle()
+	k.synchronize()
+	k.Plan = plan
+}
+
 // GenerateDirect returns a direct kernel, which on a GPU has the given power of two of lanes to a matrix.
 func GenerateDirect(name string, dtype array.DType, t Target, lanes int, indirect ir.BufferSet, write func(*Kernel)) (*ir.Program, error) {
 	c := Config{Name: name, DType: dtype, N: All.to.hi, Target: t, Plan: Plan{Rows: 1, Cols: 1, Memory: true, Strip: 1}, Indirect: indirect}
@@ -26,11 +57,16 @@ func (k *Kernel) Direct(i int, t array.DType, adjacent bool) Operand {
 	if adjacent {
 		s.Packing = Lines
 	}
-	return k.Input(i, s, t, ManyRows, ManyColumns)
+	o := k.Input(FreeBuffer+i, s, t, ManyRows, ManyColumns)
+	o.strides = DirectStridesParam + 2*i
+	return o
 }
 
 // Length returns the size that is parameter FreeParam+i.
 func (k *Kernel) Length(i int) Index { return k.IntParam(FreeParam+i).Index(0, math.MaxInt32) }
+
+// Sum returns i + j, which must not exceed MaxLength.
+func (k *Kernel) Sum(i, j Index) Index { return k.IntOf(i).Add(k.IntOf(j)).Index(0, MaxLength) }
 
 // Difference returns i − j, which must not be negative.
 func (k *Kernel) Difference(i, j Index) Index { return k.IntOf(i).Sub(k.IntOf(j)).Index(0, i.hi-j.lo) }

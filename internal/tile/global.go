@@ -9,6 +9,7 @@ import (
 type Operand struct {
 	k          *Kernel
 	buffer     int
+	strides    int // the first of their two parameters
 	storage    Storage
 	dtype      array.DType
 	rows, cols int
@@ -36,7 +37,7 @@ const ManyColumns = -1
 
 // Input describes operand i of the launch. An output is one that is also given to Spoil.
 func (k *Kernel) Input(i int, s Storage, t array.DType, rows, cols int) Operand {
-	o := Operand{k: k, buffer: i, storage: s, dtype: t, rows: rows, cols: cols, manyColumns: cols == ManyColumns}
+	o := Operand{k: k, buffer: i, strides: 2 * i, storage: s, dtype: t, rows: rows, cols: cols, manyColumns: cols == ManyColumns}
 	_, o.pitch = o.lines()
 	return o
 }
@@ -194,7 +195,7 @@ func (o Operand) place(i, j Index, where Mask) place {
 	if stride, known := o.stride(0); o.runStart != ir.None && known {
 		addTerm(Int{k, o.runStart}.with(ir.Mul, int64(stride)))
 	} else if o.runStart != ir.None {
-		addTerm(k.param(2*o.buffer).do(ir.Mul, Int{k, o.runStart}))
+		addTerm(k.param(o.strides).do(ir.Mul, Int{k, o.runStart}))
 	}
 	for axis, index := range indices {
 		if stride, known := o.stride(axis); known {
@@ -203,7 +204,7 @@ func (o Operand) place(i, j Index, where Mask) place {
 			}
 			continue
 		}
-		stride := k.param(2*o.buffer + (axis ^ o.transposed))
+		stride := k.param(o.strides + (axis ^ o.transposed))
 		if !index.isConstant() {
 			addTerm(stride.do(ir.Mul, Int{k, index.base}))
 		}

@@ -30,6 +30,7 @@ type Config struct {
 	FixedSums bool
 	// Indirect lists the operands that a GPU reaches through tables of pointers. None of them is Dense.
 	Indirect ir.BufferSet
+	Rider    *Rider
 }
 
 // Kernel builds the program for one matrix of a batch.
@@ -81,8 +82,10 @@ func Generate(c Config, write func(*Kernel)) (*ir.Program, error) {
 	for {
 		k := newKernel(c, stageBytes)
 		k.arrays.resident, k.arrays.drafted = resident, draft
+		k.carry(true)
 		write(k)
 		k.report()
+		k.carry(false)
 		switch {
 		case draft == nil && k.arrays.lastUse != nil && c.Target.IsGPU():
 			draft = k.arrays.lastUse
@@ -119,6 +122,9 @@ func newKernel(c Config, stageBytes int) *Kernel {
 	k.items = k.lanes / k.group
 	k.b = ir.NewBuilder(c.Name, k.lanes, k.items)
 	k.b.LimitRegisters(k.registerLimit())
+	if c.Rider != nil {
+		c.Indirect |= c.Rider.Indirect
+	}
 	k.b.FollowPointers(c.Indirect)
 	if c.Plan.Pair {
 		k.b.AllowPairs()

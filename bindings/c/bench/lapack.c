@@ -3,29 +3,9 @@
  *
  *     cc -O2 -fopenmp lapack.c $(pkg-config --cflags --libs manymat) && ./a.out DEVICE ORDER...
  *
- * It prints nanoseconds a matrix, the best of five calls on large batches that are restored in between. Last comes the time for
- * which a call on one matrix of order 2 holds the caller.
+ * It prints nanoseconds a matrix, the best of five calls on large batches that are restored in between.
  */
-#define _POSIX_C_SOURCE 200809L
-#include <manymat.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-
-static void check(int code) {
-    if (code < 0) {
-        fprintf(stderr, "manymat: %s\n", manymat_last_error());
-        exit(1);
-    }
-}
-
-static double now(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return 1e9 * t.tv_sec + t.tv_nsec;
-}
-
-static manymat_handle h;
+#include "bench.h"
 
 /* A, B and C lie in one block, which is a copy of the original. A is positive definite, and serves as any factor. */
 typedef struct {
@@ -33,14 +13,6 @@ typedef struct {
     double *original, *a, *b, *c, **pointers;
     int *pivots, *info;
 } problem;
-
-static void *allocate(const void *contents, size_t bytes) {
-    void *p;
-    check(manymat_malloc(h, &p, bytes));
-    if (contents)
-        check(manymat_memcpy(h, p, contents, bytes));
-    return p;
-}
 
 static size_t block_bytes(const problem *p) { return 3 * sizeof(double) * p->count * p->n * p->n; }
 
@@ -77,26 +49,28 @@ static void destroy(problem p) {
         check(manymat_free(h, all[i]));
 }
 
-enum { GETRF, GETRS, GETRI, GESV, POTRF, POTRS, POTRI, POSV, TRSM, GEMM, ROUTINES };
+enum { GETRF, GETRS, GETRI, GESV, POTRF, POTRS, POTRI, POSV, TRSM, GELS, GEMM, ROUTINES };
 enum { GENERAL, STRIDED, POINTERS, FORMS };
 
-/* An operand is A, B, C, the first column x of B, or the pivots p. */
+/* An operand is A, B, C, the first column x of B or c of C, the pivots p, or unwanted. */
 static const struct {
     const char *name, *operation, *inputs, *outputs;
 } routines[] = {
     {"getrf", "lu", "A", "Ap"},   {"getrs", "lusolve", "Apx", "x"},  {"getri", "inv", "A", "A"},     {"gesv", "solve", "Ax", "x"},
     {"potrf", "chol", "A", "A"},  {"potrs", "cholsolve", "Ax", "x"}, {"potri", "cholinv", "A", "A"}, {"posv", "spdsolve", "Ax", "x"},
-    {"trsm", "trisolve", "Ax", "x"}, {"gemm", "matmul", "ABC", "C"},
+    {"trsm", "trisolve", "Ax", "x"}, {"gels", "lstsq", "Ax", "c--"}, {"gemm", "matmul", "ABC", "C"},
 };
 
 static int describe(const problem *p, const char *names, manymat_array *arrays) {
     int i = 0;
     for (; names[i]; i++) {
         char name = names[i];
-        void *data = name == 'A' ? p->a : name == 'C' ? p->c : name == 'p' ? (void *)p->pivots : p->b;
+        void *data = name == 'A' ? p->a : name == 'C' || name == 'c' ? p->c : name == 'p' ? (void *)p->pivots : p->b;
         arrays[i] = manymat_column_major(data, name == 'p' ? MANYMAT_I32 : MANYMAT_F64, p->count, p->n, name >= 'a' ? 1 : p->n);
-        if (name == 'x')
+        if (name == 'x' || name == 'c')
             arrays[i].batch_stride = p->n * p->n;
+        if (name == '-')
+            arrays[i].type = MANYMAT_UNWANTED;
     }
     return i;
 }
@@ -121,6 +95,7 @@ static int strided(const problem *p, int routine) {
     case POTRI: return manymat_dpotri_batched(h, 'L', n, p->a, n, s, info, count);
     case POSV: return manymat_dposv_batched(h, 'L', n, 1, p->a, n, s, p->b, n, s, info, count);
     case TRSM: return manymat_dtrsm_batched(h, 'L', 'L', 'N', 'N', n, 1, &one, p->a, n, s, p->b, n, s, count);
+    case GELS: return manymat_dgels_batched(h, 'N', n, n, 1, p->a, n, s, p->b, n, s, info, count);
     default: return manymat_dgemm_batched(h, 'N', 'N', n, n, n, &one, p->a, n, s, p->b, n, s, &one, p->c, n, s, count);
     }
 }
@@ -139,6 +114,7 @@ static int with_pointers(const problem *p, int routine) {
     case POTRS: return manymatDpotrsBatched(h, lower, n, 1, a, n, b, n, info, count);
     case POTRI: return manymatDpotriBatched(h, lower, n, a, n, info, count);
     case TRSM: return manymatDtrsmBatched(h, MANYMAT_SIDE_LEFT, lower, plain, MANYMAT_DIAG_NON_UNIT, n, 1, &one, read, n, b, n, count);
+    case GELS: return manymatDgelsBatched(h, plain, n, n, 1, a, n, b, n, &blame, info, count);
     default: return manymatDgemmBatched(h, plain, plain, n, n, n, &one, read, n, read + count, n, &one, c, n, count);
     }
 }
@@ -156,8 +132,7 @@ static void warm_up(int n) {
     }
 }
 
-/* Prints the best time of some calls in a row, for each matrix. If it waits, that includes the end of their work. */
-static void print_times(problem p, int calls, int waits) {
+static void print_times(problem p) {
     for (int routine = 0; routine < ROUTINES; routine++) {
         printf("%d\t%d\t%s", p.n, p.count, routines[routine].name);
         for (int form = 0; form < FORMS && has_form(routine, form); form++) {
@@ -165,11 +140,9 @@ static void print_times(problem p, int calls, int waits) {
             for (int turn = 0; turn < 5; turn++) {
                 restore(&p);
                 double start = now();
-                for (int call = 0; call < calls; call++)
-                    check(forms[form](&p, routine));
-                if (waits)
-                    check(manymat_synchronize(h));
-                double time = (now() - start) / calls / p.count;
+                check(forms[form](&p, routine));
+                check(manymat_synchronize(h));
+                double time = (now() - start) / p.count;
                 best = time < best ? time : best;
             }
             printf("\t%.4g", best);
@@ -188,9 +161,7 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++) {
         int n = atoi(argv[i]), elements = gpu < 0 ? 1 << 21 : 1 << 24;
         warm_up(n);
-        print_times(create(n, (elements - 1) / (n * n) + 1), 1, 1);
+        print_times(create(n, (elements - 1) / (n * n) + 1));
     }
-    warm_up(2);
-    print_times(create(2, 1), 100, 0);
     return manymat_destroy(h);
 }

@@ -46,7 +46,8 @@ enum {
     MANYMAT_ERROR_MEMORY = -9,       /* the host or the GPU is out of memory */
     MANYMAT_ERROR_INTERRUPTED = -10, /* see manymat_set_interrupt; the outputs are undefined */
     MANYMAT_ERROR_FORKED = -11,      /* the process was forked after the library was loaded */
-    MANYMAT_ERROR_FAILED = -12       /* anything else, such as an error of the driver */
+    MANYMAT_ERROR_FAILED = -12,      /* anything else, such as an error of the driver */
+    MANYMAT_ERROR_CAPTURE = -13      /* the call would wait for a stream that is being captured; the capture goes on */
 };
 
 /*
@@ -138,6 +139,9 @@ MANYMAT_API int manymat_memcpy(manymat_handle handle, void *destination, const v
 
 /* Element types. A complex number is two reals, and on a GPU its address is a multiple of its size. */
 enum { MANYMAT_F32 = 0, MANYMAT_F64 = 1, MANYMAT_C64 = 2, MANYMAT_C128 = 3, MANYMAT_I32 = 4 };
+
+/* As the type of an output of manymat_run, other than the first, this discards it. Its other fields are not read. */
+enum { MANYMAT_UNWANTED = -2 };
 
 enum { MANYMAT_MAX_INPUTS = 4, MANYMAT_MAX_OUTPUTS = 3 };
 

@@ -156,7 +156,7 @@ static void test_qr(void) {
     CHECK(info == 0 && alike(&fitted, 0) && alike(&b, 0) && same_integers(b.info, COUNT));
 }
 
-/* Enqueues a routine that is one kernel, and one that is several with a workspace. */
+/* Enqueues a routine that is one kernel, and one that has a workspace and at most orders is several. */
 static void enqueue(const batch *a, const batch *b, int side) {
     int info;
     OK(manymatZgetrfBatched(ours, n, a->pointers[side], ld, a->pivots[side], a->info[side], COUNT));
@@ -184,6 +184,45 @@ static void test_graph(void) {
     CHECK(alike(&a, 0) && alike(&b, 0));
 }
 
+#define REFUSED(call) CHECK((call) == MANYMAT_ERROR_CAPTURE && strstr(manymat_last_error(), "being captured"))
+
+/* Calls that would wait are refused, and those around them still make a graph. */
+static void test_refusals_in_a_capture(void) {
+    enum { LARGE = 1100 };
+    batch a = draw(1), b = draw(0);
+    float *large, on_host[1] = {1};
+    int info;
+    OK(manymat_malloc(ours, (void **)&large, 2 * sizeof *large * LARGE * LARGE));
+    manymat_array in = manymat_column_major(large, MANYMAT_F32, 1, LARGE, LARGE), out = in;
+    manymat_array small = manymat_column_major(large, MANYMAT_F32, 1, 1, 1);
+    manymat_options waiting;
+    memset(&waiting, 0, sizeof waiting);
+    waiting.flags = MANYMAT_WAIT;
+    float *results = large + LARGE * LARGE;
+    out.data = results;
+
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    enqueue(&a, &b, 0);
+    enqueue(&a, &b, 0);
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    enqueue(&a, &b, 1);
+    REFUSED(manymat_sgeev_batched(ours, 'N', 'N', LARGE, large, LARGE, 0, results, 0, results + LARGE, 0, NULL, 1, 0, NULL, 1, 0,
+                                  a.info[0], 1));
+    REFUSED(manymat_run(ours, "pinv", NULL, &in, 1, &out, 1, NULL));
+    REFUSED(manymat_run(ours, "inv", &waiting, &small, 1, &small, 1, NULL));
+    REFUSED(manymat_spotrf_batched(ours, 'L', 1, on_host, 1, 1, &info, 1));
+    REFUSED(manymat_memcpy(ours, on_host, large, sizeof on_host));
+    REFUSED(manymat_synchronize(ours));
+    REFUSED(manymat_free(ours, large));
+    enqueue(&a, &b, 1);
+    OK(cudaStreamEndCapture(stream, &graph));
+    OK(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    OK(cudaGraphLaunch(executable, stream));
+    CHECK(alike(&a, 0) && alike(&b, 0));
+    OK(manymat_free(ours, large));
+}
+
 int main(int argc, char **argv) {
     n = argc > 1 ? atoi(argv[1]) : 10;
     ld = n + 3;
@@ -197,6 +236,7 @@ int main(int argc, char **argv) {
     OK(manymat_set_stream(ours, stream));
     test_lu(1);
     test_graph();
+    test_refusals_in_a_capture();
     test_cholesky();
     test_blas();
     test_qr();

@@ -13,6 +13,7 @@ import (
 	"github.com/manymat/manymat/internal/device/simulator"
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/race"
 )
 
 // The C, Python and Octave programs of bindings/check test the rest, through the library.
@@ -86,22 +87,39 @@ func TestEnqueuedCallsNeitherWaitNorAccumulate(t *testing.T) {
 	}
 
 	value[0] = 0
-	check(t, errors.Join(h.CopyBytes(t.Context(), onHost, onGPU, 8), gpu.DestroyStream(stream), h.Close(), Free(addr)))
+	check(t, errors.Join(h.CopyBytes(t.Context(), onHost, onGPU, 8), h.Free(addr), gpu.DestroyStream(stream), h.Close()))
 	if value[0] != 4 {
 		t.Errorf("an even number of inversions turned 4 into %v", value[0])
 	}
 }
 
+func TestAWarmCallAllocatesNothing(t *testing.T) {
+	h, data := must(NewHandle(must(engine.Open("cpu")))), []float64{2, 6, 0}
+	number := func(i int) Operand { return doubles(unsafe.Pointer(&data[i]), 1, 1, 1) }
+	r := Request{Operation: "lstsq", Inputs: []Operand{number(0), number(1)}}
+	outputs := []Operand{number(2), {Type: Unwanted}, {Type: Unwanted}}
+	allocations := testing.AllocsPerRun(10, func() {
+		check(t, Polling(func() (asked, stop bool) { return true, false }, func(ctx context.Context) error {
+			return h.Serve(ctx, &r, outputs, nil)
+		}))
+	})
+	if data[2] != 3 || allocations > 0 && !race.Enabled {
+		t.Errorf("6/2 is %v, after %v allocations", data[2], allocations)
+	}
+}
+
 func TestTheCallerPollsWhileOthersWork(t *testing.T) {
-	ctx := Polling(func() (asked, stop bool) { return true, true })
-	err := attend(ctx, func() error {
-		<-ctx.Done()
-		return ctx.Err()
+	err := Polling(func() (asked, stop bool) { return true, true }, func(ctx context.Context) error {
+		return attend(ctx, func() error {
+			<-ctx.Done()
+			return ctx.Err()
+		})
 	})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want a cancellation", err)
 	}
-	if err := attend(ctx, func() error { panic("a bug") }); err == nil || !strings.Contains(err.Error(), "a bug") {
+	check(t, Polling(func() (asked, stop bool) { return true, false }, context.Context.Err))
+	if err := attend(t.Context(), func() error { panic("a bug") }); err == nil || !strings.Contains(err.Error(), "a bug") {
 		t.Errorf("a panic became %v", err)
 	}
 }

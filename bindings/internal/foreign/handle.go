@@ -80,9 +80,16 @@ func (h *Handle) SetStream(handle uintptr) (err error) {
 }
 
 // Wait waits for the current stream, if there is one.
-func (h *Handle) Wait(ctx context.Context) error {
+func (h *Handle) Wait(ctx context.Context) error { return h.wait(ctx, "it waits for the stream") }
+
+// WaitForHost is Wait before work on the host's memory.
+func (h *Handle) WaitForHost(ctx context.Context) error {
+	return h.wait(ctx, "it has an array in the host's memory, so it waits for the stream")
+}
+
+func (h *Handle) wait(ctx context.Context, reason string) error {
 	if s := h.stream.Load(); s != nil {
-		return s.Wait(ctx)
+		return s.Wait(ctx, reason)
 	}
 	return nil
 }
@@ -98,46 +105,57 @@ func (h *Handle) Close() (err error) {
 }
 
 // Array returns the caller's batch whose element (0, 0, 0) lies at p. Errors begin with the name.
-func (h *Handle) Array(name string, t array.DType, p unsafe.Pointer, l array.Layout) (*engine.Array, error) {
-	if l.Check() == nil && !l.IsEmpty() {
-		if p == nil {
-			return nil, engine.Errorf(ErrArgument, "%s is a null pointer", name)
-		}
-		if align := t.Real().Size(); uintptr(p)%uintptr(align) != 0 {
-			return nil, engine.Errorf(ErrArgument, "%s is misaligned: the address of type %v must be a multiple of %d", name, t, align)
-		}
-		if d := h.Device(); !d.IsGPU() && OnlyOnGPU(uintptr(p)) {
-			return nil, engine.Errorf(engine.ErrDevice, "%s is in a GPU's memory, but the handle is of %v: create one of cuda", name, d)
-		}
+func (h *Handle) Array(room *engine.Loan, name string, t array.DType, p unsafe.Pointer, l array.Layout) (*engine.Array, error) {
+	if err := l.Check(); err != nil {
+		return nil, engine.Errorf(engine.ErrShape, "%s: %v", name, err)
 	}
-	a, err := h.Device().Borrow(t, p, l)
-	if err != nil {
+	d := h.Device()
+	switch align := t.Real().Size(); {
+	case l.IsEmpty():
+	case p == nil:
+		return nil, engine.Errorf(ErrArgument, "%s is a null pointer", name)
+	case uintptr(p)&uintptr(align-1) != 0:
+		return nil, engine.Errorf(ErrArgument, "%s is misaligned: the address of type %v must be a multiple of %d", name, t, align)
+	case !d.IsGPU() && OnlyOnGPU(uintptr(p)):
+		return nil, engine.Errorf(engine.ErrDevice, "%s is in a GPU's memory, but the handle is of %v: create one of cuda", name, d)
+	}
+	a, err := d.Borrow(room, t, p, l)
+	if errors.Is(err, engine.ErrDevice) {
 		return nil, fmt.Errorf("%s: %w", name, err)
+	} else if err != nil { // A GPU wants complex numbers aligned to their whole size.
+		return nil, engine.Errorf(ErrArgument, "%s: %v", name, err)
 	}
 	return a, nil
 }
 
-// Run enqueues a call whose operands are all on the GPU, and reports none of its flagged matrices. For any other it
-// is RunNow.
-func (h *Handle) Run(ctx context.Context, c *engine.Call) error {
-	s := h.Stream()
-	if s == nil || slices.ContainsFunc(c.Inputs[:], onHost) || slices.ContainsFunc(c.Outputs[:], onHost) || onHost(c.Status) {
-		return h.RunNow(ctx, c)
+// Run enqueues a call whose operands are all on the GPU, and reports none of its flagged matrices. Any other call, and
+// one that is to wait, comes after the work of the stream and runs to its end. Then they give an *engine.BatchError.
+func (h *Handle) Run(ctx context.Context, c *engine.Call, wait bool) (err error) {
+	switch s := h.streamFor(c); {
+	case s == nil:
+		err = h.WaitForHost(ctx)
+	case wait:
+		err = h.wait(ctx, "it was asked to wait, and to report flagged matrices")
+	default:
+		c.Stream = s
+		return engine.Run(ctx, c)
 	}
-	c.Stream = s
-	return engine.Run(ctx, c)
-}
-
-func onHost(a *engine.Array) bool { return a != nil && a.GPU() == nil }
-
-// RunNow waits for the stream, and then runs the call to its end. Flagged matrices give an *engine.BatchError.
-func (h *Handle) RunNow(ctx context.Context, c *engine.Call) error {
-	if err := h.Wait(ctx); err != nil {
+	if err != nil {
 		return err
 	}
 	c.Device = h.Device()
 	return RunPolled(ctx, c)
 }
+
+// streamFor returns the current stream if all the operands are on its GPU, and otherwise nil.
+func (h *Handle) streamFor(c *engine.Call) *engine.Stream {
+	if slices.ContainsFunc(c.Inputs[:], onHost) || slices.ContainsFunc(c.Outputs[:], onHost) || onHost(c.Status) {
+		return nil
+	}
+	return h.Stream()
+}
+
+func onHost(a *engine.Array) bool { return a != nil && a.GPU() == nil }
 
 // RunPolled is engine.Run, but never leaves the calling thread waiting for others so long that it misses its polls.
 func RunPolled(ctx context.Context, c *engine.Call) error {

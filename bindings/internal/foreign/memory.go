@@ -33,7 +33,10 @@ func (h *Handle) Alloc(bytes uint64) (uint64, error) {
 }
 
 // Free frees what any handle's Alloc has returned, once no work can be using it.
-func Free(addr uint64) error {
+func (h *Handle) Free(addr uint64) error {
+	if err := h.Stream().MayWait("it frees memory, and so waits for the GPU"); err != nil {
+		return err
+	}
 	value, ok := allocations.LoadAndDelete(addr)
 	if !ok {
 		return engine.Errorf(ErrArgument, "%#x is not from manymat_malloc on a GPU, or was freed before", addr)
@@ -53,18 +56,20 @@ func (h *Handle) CopyBytes(ctx context.Context, dst, src unsafe.Pointer, bytes u
 
 // Copy copies in any direction, in the order of the stream. It waits for the end unless both sides are on the GPU.
 func (h *Handle) Copy(ctx context.Context, dst, src *Operand) error {
-	to, err := h.operand("the destination", dst)
+	room := newRoom()
+	defer room.release()
+	to, err := room.operand(h, "the destination", dst)
 	if err != nil {
 		return err
 	}
-	from, err := h.operand("the source", src)
+	from, err := room.operand(h, "the source", src)
 	if err != nil {
 		return err
 	}
 	if !onHost(to) && !onHost(from) {
 		return h.Stream().Copy(to, from)
 	}
-	if err := h.Wait(ctx); err != nil {
+	if err := h.WaitForHost(ctx); err != nil {
 		return err
 	}
 	return engine.Copy(ctx, to, from)

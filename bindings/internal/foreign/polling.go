@@ -3,6 +3,7 @@ package foreign
 import (
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -13,12 +14,17 @@ const pollInterval = 10 * time.Millisecond
 // A Poll asks the caller of the library whether to stop. Only on the caller's own thread can it ask.
 type Poll func() (asked, stop bool)
 
-// Polling returns a context that ends when poll says so. The engine calls Err between chunks of work, on all its
+// Polling calls f with a context that ends when poll says so. The engine calls Err between chunks of work, on all its
 // threads and so on the caller's too, which is when the context polls.
-func Polling(poll Poll) context.Context {
-	c := &polling{poll: poll, began: time.Now()}
-	c.Context, c.cancel = context.WithCancel(context.Background())
-	return c
+func Polling(poll Poll, f func(context.Context) error) error {
+	c := pollings.Get().(*polling)
+	c.poll = poll
+	c.postpone()
+	err := f(c)
+	if c.Context.Err() == nil { // Otherwise work may have been left behind, and still ask.
+		pollings.Put(c)
+	}
+	return err
 }
 
 // attend runs work on another goroutine, so that the caller's is free to poll.
@@ -51,15 +57,25 @@ type polling struct {
 	context.Context
 	cancel context.CancelFunc
 	poll   Poll
-	began  time.Time
-	last   atomic.Int64 // the time from began to the last poll
+	due    atomic.Int64 // the time from loaded to the next poll
 }
 
+var (
+	loaded   = time.Now()
+	pollings = sync.Pool{New: func() any {
+		c := new(polling)
+		c.Context, c.cancel = context.WithCancel(context.Background())
+		return c
+	}}
+)
+
+func (c *polling) postpone() { c.due.Store(int64(time.Since(loaded) + pollInterval)) }
+
 func (c *polling) Err() error {
-	if c.Context.Err() == nil && time.Since(c.began) >= time.Duration(c.last.Load())+pollInterval {
+	if c.Context.Err() == nil && time.Since(loaded) >= time.Duration(c.due.Load()) {
 		asked, stop := c.poll()
 		if asked {
-			c.last.Store(int64(time.Since(c.began)))
+			c.postpone()
 		}
 		if stop {
 			c.cancel()

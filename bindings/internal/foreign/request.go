@@ -7,7 +7,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
 )
@@ -17,13 +16,6 @@ import (
 var Operations = slices.DeleteFunc(slices.Concat(op.All, op.Banded, []*op.Operation{op.Geqrf}), func(o *op.Operation) bool {
 	return slices.ContainsFunc(op.All, func(plain *op.Operation) bool { return plain.Generalized == o })
 })
-
-// Operand is a batch as the caller describes it. It has the layout of C's manymat_array.
-type Operand struct {
-	Data unsafe.Pointer
-	Type int32
-	array.Layout
-}
 
 // Request is a call of any operation, before any check.
 type Request struct {
@@ -67,27 +59,22 @@ func (r *Request) call() (c engine.Call, err error) {
 	return c, nil
 }
 
-func (o *Operand) dtype(name string) (array.DType, error) {
-	if o.Type < 0 || o.Type > int32(array.I32) {
-		return 0, engine.Errorf(engine.ErrType, "%s has the unknown type %d", name, o.Type)
-	}
-	return array.DType(o.Type), nil
-}
-
 // Outputs checks the request, but for its pointers and strides, and returns the types and shapes of its outputs.
 func (r *Request) Outputs() ([]engine.Outline, error) {
 	c, err := r.call()
 	if err != nil {
 		return nil, err
 	}
-	var inputs [engine.MaxInputs]engine.Outline
 	for i, in := range r.Inputs {
-		inputs[i].Shape = in.Shape
-		if inputs[i].DType, err = in.dtype(c.Op.Inputs[i].Name); err != nil {
-			return nil, fmt.Errorf("%s: input %w", r.Operation, err)
+		t, err := in.dtype(c.Op.Inputs[i].Name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: input %w", c.Op.PublicName(), err)
+		}
+		if c.Inputs[i], err = (engine.Outline{DType: t, Shape: in.Shape}).Array(); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Op.PublicName(), err)
 		}
 	}
-	return engine.Outputs(c, inputs[:len(r.Inputs)])
+	return engine.Outputs(&c, new([engine.MaxOutputs]engine.Outline))
 }
 
 // Serve runs the request. Unless status is nil, it points to an int32 for each matrix.
@@ -96,34 +83,14 @@ func (h *Handle) Serve(ctx context.Context, r *Request, outputs []Operand, statu
 	if err != nil {
 		return err
 	}
-	if want := c.Op.Operands(c.Options) - len(r.Inputs); len(outputs) != want {
-		return engine.Errorf(ErrArgument, "%s: the call has %d outputs, and with these options the operation gives %d", r.Operation, len(outputs), want)
+	room := newRoom()
+	defer room.release()
+	if err := room.take(h, &c, r.Inputs, outputs, status); err != nil {
+		return fmt.Errorf("%s: %w", c.Op.PublicName(), err)
 	}
-	for i := range r.Inputs {
-		if c.Inputs[i], err = h.operand(c.Op.Operand(i).Name, &r.Inputs[i]); err != nil {
-			return fmt.Errorf("%s: input %w", r.Operation, err)
-		}
+	run := func() error { return h.Run(ctx, &c, r.Flags&Wait != 0) }
+	if slices.Contains(c.Outputs[:len(outputs)], nil) {
+		return room.withUnwanted(h, &c, run)
 	}
-	for i := range outputs {
-		if c.Outputs[i], err = h.operand(c.Op.Operand(len(r.Inputs)+i).Name, &outputs[i]); err != nil {
-			return fmt.Errorf("%s: output %w", r.Operation, err)
-		}
-	}
-	if status != nil {
-		if c.Status, err = h.Array("status", array.I32, status, array.RowMajor(words(outputs[0].Count))); err != nil {
-			return fmt.Errorf("%s: %w", r.Operation, err)
-		}
-	}
-	if r.Flags&Wait != 0 {
-		return h.RunNow(ctx, &c)
-	}
-	return h.Run(ctx, &c)
-}
-
-func (h *Handle) operand(name string, o *Operand) (*engine.Array, error) {
-	t, err := o.dtype(name)
-	if err != nil {
-		return nil, err
-	}
-	return h.Array(name, t, o.Data, o.Layout)
+	return run()
 }

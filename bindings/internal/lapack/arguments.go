@@ -80,7 +80,7 @@ var single = array.RowMajor(array.Shape{Count: 1, Rows: 1, Cols: 1})
 
 // isOnHost reports whether p points to a number in the host's memory, and refuses it otherwise.
 func (c *Call) isOnHost(name string, t array.DType, p unsafe.Pointer) bool {
-	if a, err := c.handle.Array(name, t, p, single); err != nil {
+	if a, err := c.handle.Array(&c.spare, name, t, p, single); err != nil {
 		c.fail(&ArgumentError{name, err})
 	} else if a.GPU() != nil {
 		c.refuse(name, engine.ErrDevice, "is in the GPU's memory, but must be in the host's")

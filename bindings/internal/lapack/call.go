@@ -27,30 +27,30 @@ type Call struct {
 	operands []*operand
 	room     [mostOperands]operand
 	taken    int
+	// views are those of the current piece, and spare is for a number that is read at once.
+	views  [mostViews]engine.Array
+	viewed int
+	spare  engine.Loan
 	// info is nil if the routine has none, or the caller wants none. Its codes start after the order.
 	info  *operand
 	order int
 	// staged says that the routine cannot follow tables of pointers.
 	staged bool
 
+	// direct is the kernel that runs now. The rider, unless it has no Code, waits for the next operation.
+	direct engine.Launch
+	rider  engine.Rider
+
 	stream *engine.Stream // nil if the operands are on the host
 	device *engine.Device // for kernels that must run where the operands are
 }
 
-const mostOperands = 10
+const mostOperands, mostViews = 10, 10
 
 var calls = sync.Pool{New: func() any { return &Call{operands: make([]*operand, 0, mostOperands)} }}
 
 // Do runs a routine on count matrices of the given type. Flagged matrices are no error, since info tells of them.
 func Do(ctx context.Context, h *foreign.Handle, name string, t array.DType, count int, routine func(*Call)) error {
-	err := run(ctx, h, t, count, routine)
-	if err == nil || errors.Is(err, context.Canceled) {
-		return err
-	}
-	return fmt.Errorf("%c%s: %w", "sdcz"[t], name, err)
-}
-
-func run(ctx context.Context, h *foreign.Handle, t array.DType, count int, routine func(*Call)) error {
 	c := calls.Get().(*Call)
 	c.ctx, c.handle, c.dtype, c.count = ctx, h, t, count
 	c.sizes("count", count)
@@ -58,7 +58,10 @@ func run(ctx context.Context, h *foreign.Handle, t array.DType, count int, routi
 	err := c.err
 	*c = Call{operands: c.operands[:0]}
 	calls.Put(c)
-	return err
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fmt.Errorf("%c%s: %w", "sdcz"[t], name, err)
 }
 
 // ArgumentError says which argument of a routine is wrong.
@@ -102,7 +105,11 @@ func (c *Call) runCall(call engine.Call, info *operand, arrays []*engine.Array) 
 	if call.Stream, call.Device = c.stream, c.handle.Device(); call.Op.Preserves() {
 		call.Device = c.device
 	}
+	if c.rider.Code != nil {
+		call.Rider = &c.rider
+	}
 	err := foreign.RunPolled(c.ctx, &call)
+	c.rider.Code = nil
 	if _, flagged := errors.AsType[*engine.BatchError](err); !flagged {
 		c.fail(err)
 	}
@@ -117,9 +124,16 @@ func (c *Call) view(a *engine.Array, offset int, l array.Layout) *engine.Array {
 	return view
 }
 
+// keep holds a view for as long as the piece lasts.
+func (c *Call) keep(view engine.Array) *engine.Array {
+	c.views[c.viewed] = view
+	c.viewed++
+	return &c.views[c.viewed-1]
+}
+
 // block returns the rows×cols block whose first element is (i, j).
 func (c *Call) block(a *engine.Array, i, j, rows, cols int) *engine.Array {
-	l := a.Layout()
-	l.Rows, l.Cols = rows, cols
-	return c.view(a, l.Offset(0, i, j), l)
+	return c.keep(a.Block(i, j, rows, cols))
 }
+
+func (c *Call) transposed(a *engine.Array) *engine.Array { return c.keep(*a.Transposed()) }

@@ -158,7 +158,7 @@ func (p *problem) run(t *testing.T, h *foreign.Handle) ([]byte, error) {
 	check(t, h.CopyBytes(t.Context(), pointerTo(addr), onHost, size))
 	err := p.call(t, h, pointerTo(addr))
 	check(t, h.CopyBytes(t.Context(), onHost, pointerTo(addr), size))
-	check(t, foreign.Free(addr))
+	check(t, h.Free(addr))
 	return arena, err
 }
 

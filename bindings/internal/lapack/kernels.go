@@ -9,16 +9,19 @@ import (
 
 func below(n tile.Index) tile.Span { return tile.Between(tile.At(0), n) }
 
+// eachOf calls body for the elements of a matrix.
+func eachOf(k *tile.Kernel, rows tile.Span, cols tile.Index, body func(i, j tile.Index)) {
+	k.Each(below(cols), func(j tile.Index) { k.ForAll(rows, func(i tile.Index) { body(i, j) }) })
+}
+
 // eachElement calls body for the elements of the matrix that a pass is over.
 func eachElement(k *tile.Kernel, body func(i, j tile.Index)) {
-	k.Each(below(k.Length(1)), func(j tile.Index) {
-		k.ForAll(below(k.Length(0)), func(i tile.Index) { body(i, j) })
-	})
+	eachOf(k, below(k.Length(0)), k.Length(1), body)
 }
 
 // copy copies all of src, or on a GPU a triangle.
-func (c *Call) copy(dst, src *engine.Array, t tile.Triangle) {
-	c.launch(copier{t}, over(dst, 0), dst, src)
+func (c *Call) copy(when moment, dst, src *engine.Array, t tile.Triangle) {
+	c.launch(when, copier{t}, over(dst, 0), dst, src)
 }
 
 type copier struct{ tile.Triangle }
@@ -27,34 +30,18 @@ func (c copier) write(k *tile.Kernel, o []tile.Operand) {
 	eachElement(k, func(i, j tile.Index) { o[0].SetWhere(c.Holds(k, i, j), i, j, o[1].At(i, j)) })
 }
 
-// copyUnlessSingular copies the solutions of the systems for which info names no step.
-func (c *Call) copyUnlessSingular(dst, src *engine.Array) {
-	c.launch(solutionCopier{}, over(dst, 0), dst, src, c.info.Array)
-}
+func (c *Call) clear(a *engine.Array) { c.launch(now, clearer{}, over(a, 0), a) }
 
-type solutionCopier struct{}
+type clearer struct{}
 
-func (solutionCopier) write(k *tile.Kernel, o []tile.Operand) {
-	info := o[2].IntAt(tile.At(0))
-	solved := info.Equals(k.Int(0)).Or(k.IntOf(k.Length(0)).Less(info))
-	eachElement(k, func(i, j tile.Index) { o[0].SetWhere(solved, i, j, o[1].At(i, j)) })
-}
-
-// identity overwrites a with the columns of the identity from the given one on.
-func (c *Call) identity(a *engine.Array, first int) { c.launch(filler{}, over(a, first), a) }
-
-func (c *Call) clear(a *engine.Array) { c.identity(a, a.Shape().Rows) }
-
-type filler struct{}
-
-func (filler) write(k *tile.Kernel, o []tile.Operand) {
-	eachElement(k, func(i, j tile.Index) {
-		o[0].Set(i, j, k.IntOf(i).Sub(k.IntOf(j)).Equals(k.IntOf(k.Length(2))).Pick(k.Element(1), k.Element(0)))
-	})
+func (clearer) write(k *tile.Kernel, o []tile.Operand) {
+	eachElement(k, func(i, j tile.Index) { o[0].Set(i, j, k.Element(0)) })
 }
 
 // number overwrites columns of integers with step, 2·step, and so on.
-func (c *Call) number(a *engine.Array, step int) { c.launch(numberer{}, over(a, step), a) }
+func (c *Call) number(when moment, a *engine.Array, step int) {
+	c.launch(when, numberer{}, over(a, step), a)
+}
 
 type numberer struct{}
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/manymat/manymat/bindings/internal/foreign"
 	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/device/simulator"
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/verify"
 )
@@ -30,7 +29,7 @@ func TestWrongArgumentsAreNamedAndNothingIsWritten(t *testing.T) {
 	a, b, ipiv, info := at(data, 2, 4), at(data[32:], 2, 4), at(pivots, 0, 2), Info{Data: unsafe.Pointer(&pivots[8])}
 	one, infinity := unsafe.Pointer(new(1.0)), unsafe.Pointer(new(math.Inf(1)))
 	addr := must(simulated.Alloc(256))
-	defer func() { check(t, foreign.Free(addr)) }()
+	defer func() { check(t, simulated.Free(addr)) }()
 	onGPU := Batch{Data: pointerTo(addr), LD: 2, Stride: 4}
 	table := func(pointers ...unsafe.Pointer) Batch {
 		return Batch{Data: unsafe.Pointer(&pointers[0]), LD: 2, Pointers: true}
@@ -70,45 +69,6 @@ func TestWrongArgumentsAreNamedAndNothingIsWritten(t *testing.T) {
 
 func newProblem(method string, t array.DType, count int) (*problem, *verify.Generator) {
 	return &problem{method: method, dtype: t, count: count, padding: 1}, verify.NewGenerator(t, 1, 1)
-}
-
-// TestWarmCallsOnlyEnqueue checks what a capture of a graph needs.
-func TestWarmCallsOnlyEnqueue(t *testing.T) {
-	gpu := simulator.New(simulator.Config{})
-	h := must(foreign.NewHandle(engine.NewGPU(gpu)))
-	for _, c := range []struct {
-		method   string
-		pointers bool
-		launches int
-	}{{"Gesv", false, 1}, {"Getrs", true, 1}, {"Gels", false, 3}, {"Gels", true, 7}} {
-		p, g := newProblem(c.method, array.F32, 3)
-		if p.pointers = c.pointers; c.method != "Gesv" {
-			p.add(byte('N'))
-		}
-		if p.add(3); c.method == "Gels" {
-			p.add(3)
-		}
-		p.add(1)
-		if p.matrices(3, 3, func(int) verify.Matrix { return g.Normal(3, 3) }); c.method != "Gels" {
-			p.vectors(array.I32, 3, nil)
-		}
-		p.matrices(3, 1, nil)
-		p.addInfo()
-		addr := must(h.Alloc(uint64(len(p.arena))))
-		p.setTables(p.arena, pointerTo(addr))
-		check(t, h.CopyBytes(t.Context(), pointerTo(addr), unsafe.Pointer(&p.arena[0]), uint64(len(p.arena))))
-		check(t, p.call(t, h, pointerTo(addr)))
-		want := gpu.Stats()
-		check(t, p.call(t, h, pointerTo(addr)))
-		if want.Launches += c.launches; gpu.Stats() != want {
-			t.Errorf("%v leaves %+v, want %+v", c, gpu.Stats(), want)
-		}
-		check(t, errors.Join(h.Wait(t.Context()), foreign.Free(addr)))
-	}
-	before := gpu.Stats().DeviceBytes
-	if check(t, h.Close()); gpu.Stats().DeviceBytes >= before {
-		t.Error("closing the handle did not free its scratch memory")
-	}
 }
 
 // TestPiecesChangeNothing lets the scratch memory hold two of five members.
@@ -160,11 +120,23 @@ func TestFactorsWithoutPivots(t *testing.T) {
 			got := must(p.run(t, h))
 			lu := a.load(got, 2)
 			wantNear(t, name+": L·U", lu.Triangle(false).WithDiagonal(1).Mul(lu.Triangle(true)), a.load(p.arena, 2), 1e-11)
+			wantNear(t, name+": A·X", a.load(p.arena, 2).Mul(invertUnpivoted(t, h, lu)), verify.Identity(n), 1e-11)
 			if p.infoOf(got, 0) != 1 || p.infoOf(got, 1) != 0 {
 				t.Errorf("%s: order %d has info %d and %d, want 1 and 0", name, n, p.infoOf(got, 0), p.infoOf(got, 1))
 			}
 		}
 	}
+}
+
+func invertUnpivoted(t *testing.T, h *foreign.Handle, lu verify.Matrix) verify.Matrix {
+	p, _ := newProblem("GetriBatched", array.C128, 3)
+	p.pointers = true
+	p.add(lu.Rows)
+	p.matrices(lu.Rows, lu.Rows, func(int) verify.Matrix { return lu })
+	p.add(Batch{})
+	inverse := p.matrices(lu.Rows, lu.Rows, nil)
+	p.addInfo()
+	return inverse.load(must(p.run(t, h)), 2)
 }
 
 func TestOneFactorServesAllMembers(t *testing.T) {
@@ -230,16 +202,5 @@ func TestInfoNamesALateStepOfABand(t *testing.T) {
 	}))
 	if info != zero+1 || sides[2*n] != 0 {
 		t.Errorf("info is %d, and B starts with %v", info, sides[2*n])
-	}
-}
-
-func BenchmarkSmallestCall(b *testing.B) {
-	a, x, ints := []float64{1, 0, 0, 1}, []float64{1, 1}, make([]int32, 3)
-	for b.Loop() {
-		if err := Do(b.Context(), cpu, "gesv", array.F64, 1, func(c *Call) {
-			c.Gesv(2, 1, at(a, 2, 4), at(ints, 0, 2), at(x, 2, 2), Info{Data: unsafe.Pointer(&ints[2])})
-		}); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

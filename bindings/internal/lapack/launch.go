@@ -21,39 +21,52 @@ type programKey struct {
 	kernel   kernel
 	dtype    array.DType
 	lanes    int
+	first    bool // as in tile.Rider
 	indirect ir.BufferSet
 	count    int // of the operands
-	operands [tile.MaxOperands]struct {
+	operands [tile.MaxDirectOperands]struct {
 		dtype    array.DType
 		adjacent bool
 	}
 }
 
-// programs maps a programKey to its *engine.Program. No size is part of a key, so they are few.
+// program is a kernel in both of its forms.
+type program struct {
+	alone engine.Program
+	rider tile.Rider
+}
+
+// programs maps a programKey to its *program. No size is part of a key, so they are few.
 var programs sync.Map
 
-func (key programKey) program() *engine.Program {
-	p, ok := programs.Load(key)
+func (key *programKey) program() *program {
+	p, ok := programs.Load(*key)
 	if !ok {
-		p, _ = programs.LoadOrStore(key, &engine.Program{Op: op.Operation{Name: "lapack"}, Generate: key.generate})
+		own := *key
+		p, _ = programs.LoadOrStore(own, &program{
+			engine.Program{Op: op.Operation{Name: "lapack"}, Generate: own.generate},
+			tile.Rider{Write: own.write, Indirect: own.indirect, First: own.first},
+		})
 	}
-	return p.(*engine.Program)
+	return p.(*program)
 }
 
 func (key programKey) generate(t tile.Target, _ tile.Report) (*ir.Program, error) {
-	return tile.GenerateDirect("lapack_"+key.dtype.String(), key.dtype, t, key.lanes, key.indirect, func(k *tile.Kernel) {
-		operands := make([]tile.Operand, key.count)
-		for i := range operands {
-			operands[i] = k.Direct(i, key.operands[i].dtype, key.operands[i].adjacent)
-		}
-		key.kernel.write(k, operands)
-	})
+	return tile.GenerateDirect("lapack_"+key.dtype.String(), key.dtype, t, key.lanes, key.indirect, key.write)
+}
+
+func (key programKey) write(k *tile.Kernel) {
+	operands := make([]tile.Operand, key.count)
+	for i := range operands {
+		operands[i] = k.Direct(i, key.operands[i].dtype, key.operands[i].adjacent)
+	}
+	key.kernel.write(k, operands)
 }
 
 // A pass is what a kernel does to each member of a batch.
 type pass struct {
 	// sizes are the kernel's Lengths.
-	sizes [3]int
+	sizes [tile.DirectLengths]int
 	// width is how many lanes it can keep busy, and elements how many it visits.
 	width, elements int
 }
@@ -64,32 +77,53 @@ func over(a *engine.Array, third int) pass {
 	return pass{[...]int{s.Rows, s.Cols, third}, s.Rows, s.Rows * s.Cols}
 }
 
+// A moment says when a kernel runs. Before and after refer to the next operation, with which it shares a launch if
+// it can. An operation takes one such kernel, which must be right for any number of lanes.
+type moment int
+
+const (
+	now moment = iota
+	before
+	after
+)
+
 // launch runs or enqueues a kernel on the members of the first array.
-func (c *Call) launch(k kernel, p pass, arrays ...*engine.Array) {
+func (c *Call) launch(when moment, k kernel, p pass, arrays ...*engine.Array) {
 	if c.err != nil {
 		return
 	}
+	if when == before && c.stream == nil { // An operation checks the host's pivots before its rider runs.
+		when = now
+	}
 	const mostLanes = 512
-	key := programKey{kernel: k, dtype: c.dtype, count: len(arrays)}
+	key := programKey{kernel: k, dtype: c.dtype, first: when == before, count: len(arrays)}
 	if c.stream != nil {
 		key.lanes = min(1<<bits.Len(uint(max(p.width, 1)-1)), mostLanes)
 	}
-	l := &engine.Launch{Count: arrays[0].Shape().Count, Work: engine.Work{Real: c.dtype.Real(), Bytes: float64(4 * p.elements * c.dtype.Size())}}
+	l := &c.direct
+	if when != now {
+		l = &c.rider.Launch
+	}
+	*l = engine.Launch{Count: arrays[0].Shape().Count, Work: engine.Work{Real: c.dtype.Real(), Bytes: float64(4 * p.elements * c.dtype.Size())}}
 	for i, a := range arrays {
-		layout := a.Layout()
+		layout, strides := a.Layout(), l.Params[tile.DirectStridesParam+2*i:]
 		key.operands[i].dtype, key.operands[i].adjacent = a.DType(), layout.Row == 1
 		if a.IsIndirect() {
-			key.indirect |= 1 << i
+			key.indirect |= 1 << (tile.FreeBuffer + i)
 		}
-		l.Buffers[i] = engine.Buffer{Array: a, Stride: a.BatchBytes()}
-		l.Params[2*i], l.Params[2*i+1] = int64(layout.Row), int64(layout.Col)
+		l.Buffers[tile.FreeBuffer+i] = engine.Buffer{Array: a, Stride: a.BatchBytes()}
+		strides[0], strides[1] = int64(layout.Row), int64(layout.Col)
 	}
 	for i, size := range p.sizes {
 		l.Params[tile.FreeParam+i] = int64(size)
 	}
-	if l.Program = key.program(); c.stream != nil {
+	forms := key.program()
+	switch l.Program = &forms.alone; {
+	case when != now:
+		c.rider.Code = &forms.rider
+	case c.stream != nil:
 		c.fail(c.stream.Launch(c.ctx, l, nil))
-	} else {
+	default:
 		c.fail(c.device.Launch(c.ctx, l, nil))
 	}
 }

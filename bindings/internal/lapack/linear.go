@@ -33,7 +33,7 @@ func (c *Call) exchanges(ipiv Batch, n int, optional bool) func() *engine.Array 
 	}
 	none := c.temporary(array.I32, n, 1)
 	return func() *engine.Array {
-		c.number(none.Array, 1)
+		c.number(before, none.Array, 1)
 		return none.Array
 	}
 }
@@ -103,12 +103,22 @@ func (c *Call) overwriteTriangle(o *op.Operation, uplo byte, n int, a Batch, inf
 
 // Potrs solves A·X = B from the factor of Potrf.
 func (c *Call) Potrs(uplo byte, n, nrhs int, a, b Batch, info Info) {
+	c.potrs(uplo, n, nrhs, a, b, info, nil)
+}
+
+// potrs also clears zero, unless that is nil or there is nothing to solve.
+func (c *Call) potrs(uplo byte, n, nrhs int, a, b Batch, info Info, zero *operand) {
 	opts := c.uplo(uplo)
 	c.sizes("n nrhs", n, nrhs)
 	factor, x := c.matrices("a", a, n, n, read), c.matrices("b", b, n, nrhs, written)
 	if c.report(info, n); !c.doNothing(n, nrhs) {
 		c.stageUnlessFits(op.CholSolve, op.Order(n, nrhs))
-		c.do(func() { c.run(op.CholSolve, opts, factor.Array, x.Array, x.Array) })
+		c.do(func() {
+			if zero != nil {
+				c.number(after, zero.Array, 0)
+			}
+			c.run(op.CholSolve, opts, factor.Array, x.Array, x.Array)
+		})
 	}
 }
 

@@ -37,6 +37,10 @@ type operand struct {
 	// At most one of these is set, and neither for a temporary or an empty argument.
 	whole *engine.Array
 	table hostTable
+
+	// These are the room for whole and for Array.
+	loan  engine.Loan
+	piece engine.Array
 }
 
 func (c *Call) newOperand(t array.DType, l array.Layout) *operand {
@@ -58,7 +62,7 @@ func (c *Call) add(name string, t array.DType, b Batch, rows, cols int, use usag
 	if b.Pointers {
 		err = o.follow(c.handle, b.Data)
 	} else {
-		o.whole, err = c.handle.Array(name, t, b.Data, o.layout)
+		o.whole, err = c.handle.Array(&o.loan, name, t, b.Data, o.layout)
 	}
 	if err != nil {
 		c.fail(&ArgumentError{name, err})
@@ -149,7 +153,7 @@ func (c *Call) place() bool {
 	if c.operands[0].isOnGPU() {
 		c.stream, c.device = c.handle.Stream(), c.handle.Device()
 	} else if c.device, c.err = c.handle.Device().Host(); c.err == nil {
-		c.err = c.handle.Wait(c.ctx)
+		c.err = c.handle.WaitForHost(c.ctx)
 	}
 	return c.err == nil
 }
@@ -163,10 +167,11 @@ func (o *operand) shape(count int) array.Shape {
 }
 
 func (c *Call) piece(s engine.Scratch, first, count int, body func()) {
+	c.viewed = 0
 	for _, o := range c.operands {
-		if !c.needsScratch(o) {
-			o.Array = c.slice(o.whole, first, count)
-		} else if o.Array = s.New(o.dtype, o.shape(count)); !o.isTemporary() {
+		if o.Array = &o.piece; !c.needsScratch(o) {
+			o.piece = o.whole.Members(first, count)
+		} else if o.piece = *s.New(o.dtype, o.shape(count)); !o.isTemporary() {
 			c.gather(o, first)
 		}
 	}
@@ -176,14 +181,6 @@ func (c *Call) piece(s engine.Scratch, first, count int, body func()) {
 			c.scatter(o, first)
 		}
 	}
-}
-
-func (c *Call) slice(a *engine.Array, first, count int) *engine.Array {
-	part, err := a.Slice(first, first+count)
-	if c.fail(err); err != nil {
-		return a
-	}
-	return part
 }
 
 // doNothing is do for a routine on empty matrices. It reports whether any of the sizes is zero, and then clears info.
@@ -197,6 +194,6 @@ func (c *Call) doNothing(sizes ...int) bool {
 
 func (c *Call) clearInfo() {
 	if c.info != nil {
-		c.number(c.info.Array, 0)
+		c.number(now, c.info.Array, 0)
 	}
 }

@@ -19,12 +19,12 @@ type hostTable []unsafe.Pointer
 // follow makes the operand the matrices that a table points to.
 func (o *operand) follow(h *foreign.Handle, p unsafe.Pointer) error {
 	count := o.layout.Count
-	pointers, err := h.Array(o.name, engine.PointerType, p, array.RowMajor(array.Shape{Count: count, Rows: 1, Cols: 1}))
+	pointers, err := h.Array(&o.loan, o.name, engine.PointerType, p, array.RowMajor(array.Shape{Count: count, Rows: 1, Cols: 1}))
 	if err != nil {
 		return err
 	}
 	if pointers.GPU() != nil {
-		o.whole = pointers.Indirect(o.dtype, o.layout)
+		o.whole = o.loan.Indirect(pointers, o.dtype, o.layout)
 		return nil
 	}
 	table, size := hostTable(unsafe.Slice((*unsafe.Pointer)(p), count)), o.dtype.Size()
@@ -36,7 +36,7 @@ func (o *operand) follow(h *foreign.Handle, p unsafe.Pointer) error {
 		even = even && int(uintptr(matrix)-uintptr(table[0])) == k*step
 	}
 	if h.Device().IsGPU() {
-		if first, err := h.Array(o.name, array.I32, table[0], single); err != nil || first.GPU() != nil {
+		if first, err := h.Array(&o.loan, o.name, array.I32, table[0], single); err != nil || first.GPU() != nil {
 			return engine.Errorf(engine.ErrDevice, "%s points to a GPU's memory, so it must be there too", o.name)
 		}
 	}
@@ -45,7 +45,7 @@ func (o *operand) follow(h *foreign.Handle, p unsafe.Pointer) error {
 		return nil
 	}
 	o.layout.Batch = step / size
-	o.whole, err = h.Array(o.name, o.dtype, table[0], o.layout)
+	o.whole, err = h.Array(&o.loan, o.name, o.dtype, table[0], o.layout)
 	return err
 }
 
@@ -55,7 +55,7 @@ func (c *Call) stageUnlessFits(o *op.Operation, s op.Size) { c.staged = !o.Fits(
 // gather fills the operand's piece, which starts with the given member.
 func (c *Call) gather(o *operand, first int) {
 	if o.table == nil {
-		c.copy(o.Array, c.slice(o.whole, first, o.Shape().Count), tile.Both)
+		c.copy(now, o.Array, c.keep(o.whole.Members(first, o.Shape().Count)), tile.Both)
 		return
 	}
 	o.eachColumn(first, tile.Both, func(own, callers []byte) { copy(own, callers) })
@@ -64,7 +64,7 @@ func (c *Call) gather(o *operand, first int) {
 // scatter returns what the routine has overwritten of the piece.
 func (c *Call) scatter(o *operand, first int) {
 	if o.table == nil {
-		c.copy(c.slice(o.whole, first, o.Shape().Count), o.Array, o.triangle)
+		c.copy(now, c.keep(o.whole.Members(first, o.Shape().Count)), o.Array, o.triangle)
 	} else if c.err == nil {
 		o.eachColumn(first, o.triangle, func(own, callers []byte) { copy(callers, own) })
 	}

@@ -1,6 +1,8 @@
 package lapack
 
 import (
+	"slices"
+
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/tile"
@@ -51,13 +53,14 @@ func (c *Call) GeevReal(jobvl, jobvr byte, n int, a, wr, wi, vl, vr Batch, info 
 		p.right = c.temporary(t, n, n)
 	}
 	c.do(func() {
-		c.eig(p, values)
-		c.launch(splitter{}, over(re.Array, 0), re.Array, im.Array, values.Array)
+		arrays := append(make([]*engine.Array, 0, tile.MaxDirectOperands), values.Array, re.Array, im.Array)
 		for _, pair := range [...][2]*operand{{packed.left, p.left}, {packed.right, p.right}} {
 			if to, from := pair[0], pair[1]; to != nil {
-				c.launch(packer{}, over(to.Array, 0), to.Array, from.Array, im.Array)
+				arrays = append(arrays, from.Array, to.Array)
 			}
 		}
+		c.launch(after, packer{}, over(p.a.Array, 0), arrays...)
+		c.eig(p, values)
 	})
 }
 
@@ -88,25 +91,22 @@ func (c *Call) eig(p eigenproblem, values *operand) {
 	}
 }
 
-// splitter stores the real and the imaginary parts of its third operand.
-type splitter struct{}
-
-func (splitter) write(k *tile.Kernel, o []tile.Operand) {
-	eachElement(k, func(i, j tile.Index) {
-		z := o[2].At(i, j)
-		o[0].Set(i, j, z.Real())
-		o[1].Set(i, j, z.Imag())
-	})
-}
-
-// packer packs complex eigenvectors, given the imaginary parts of their values.
+// packer splits complex eigenvalues into its next two operands, and then packs each further one into the one after it.
 type packer struct{}
 
 func (packer) write(k *tile.Kernel, o []tile.Operand) {
-	eachElement(k, func(i, j tile.Index) {
-		z, isSecond := o[1].At(i, j), o[2].At(j, tile.At(0)).Less(k.Real(0))
-		o[0].Set(i, j, isSecond.Pick(z.Imag().Neg(), z.Real()))
+	value := o[0].Columns()(tile.At(0))
+	eachOf(k, below(k.Length(0)), tile.At(1), func(i, j tile.Index) {
+		z := value(i)
+		o[1].Set(i, j, z.Real())
+		o[2].Set(i, j, z.Imag())
 	})
+	for pair := range slices.Chunk(o[3:], 2) {
+		eachElement(k, func(i, j tile.Index) {
+			z, isSecond := pair[0].At(i, j), value(j).Imag().Less(k.Real(0))
+			pair[1].Set(i, j, isSecond.Pick(z.Imag().Neg(), z.Real()))
+		})
+	}
 }
 
 // Gesvd finds the singular values of A, and on request its singular vectors.
@@ -125,9 +125,14 @@ func (c *Call) Gesvd(jobu, jobvt byte, m, n int, a, s, u, vt Batch, info Info) {
 	default:
 		left, right := c.singularVectors("u", jobu, u, m, k, false), c.singularVectors("vt", jobvt, vt, n, k, true)
 		c.do(func() {
+			for _, v := range [...]singularVectors{left, right} {
+				if s := v.Shape(); v.job == 'O' {
+					c.copy(after, c.block(matrix.Array, 0, 0, s.Rows, s.Cols), v.Array, tile.Both)
+				}
+			}
 			c.run(op.SVD, 0, matrix.Array, c.block(left.Array, 0, 0, m, k), values.Array, c.block(right.Array, 0, 0, k, n))
-			c.finish(left, matrix.Array)
-			c.finish(right, matrix.Array)
+			c.complete(left)
+			c.complete(right)
 		})
 	}
 }
@@ -158,20 +163,35 @@ func (c *Call) singularVectors(name string, job byte, b Batch, length, k int, in
 	return v
 }
 
-// finish does what the job asks for, once the first k vectors are there.
-func (c *Call) finish(v singularVectors, a *engine.Array) {
-	if s := v.Shape(); v.job == 'O' {
-		c.copy(c.block(a, 0, 0, s.Rows, s.Cols), v.Array, tile.Both)
-	}
+// complete adds the vectors after the first k, if they are wanted.
+func (c *Call) complete(v singularVectors) {
 	if v.factors == nil {
 		return
 	}
 	basis := v.Array
 	if v.inRows {
-		basis = basis.Transposed()
+		basis = c.transposed(basis)
 	}
 	rest := c.block(basis, 0, v.k, v.length, v.length-v.k)
-	c.runQuietly(op.Geqrf, 0, c.block(basis, 0, 0, v.length, v.k), v.factors.Array, v.tau.Array)
-	c.identity(rest, v.k)
-	c.reflect(reflector{}, rest, v.factors.Array, v.tau.Array)
+	few := v.k*(v.length-v.k) <= mostSteps
+	if few {
+		c.launch(after, completer{reflects: true}, reflecting(rest, v.k), rest, v.factors.Array, v.tau.Array)
+	} else {
+		c.launch(now, completer{}, over(rest, v.k), rest)
+	}
+	if c.runQuietly(op.Geqrf, 0, c.block(basis, 0, 0, v.length, v.k), v.factors.Array, v.tau.Array); !few {
+		c.reflect(reflector{}, rest, v.factors.Array, v.tau.Array)
+	}
+}
+
+// A completer takes what a reflector does. It fills B with the last columns of the identity, and may go on to reflect them.
+type completer struct{ reflects bool }
+
+func (c completer) write(k *tile.Kernel, o []tile.Operand) {
+	eachElement(k, func(i, j tile.Index) {
+		o[0].Set(i, j, k.Equal(i, k.Sum(j, k.Length(2))).Pick(k.Element(1), k.Element(0)))
+	})
+	if c.reflects {
+		reflector{}.write(k, o)
+	}
 }

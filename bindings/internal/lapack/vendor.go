@@ -74,13 +74,16 @@ func (c *Call) MatinvBatched(n int, a, inverse Batch, info Info) {
 
 // PotrsBatched is Potrs with a single info, which becomes 0.
 func (c *Call) PotrsBatched(uplo byte, n, nrhs int, a, b Batch, info unsafe.Pointer) {
-	c.fail(run(c.ctx, c.handle, c.dtype, 1, func(one *Call) {
-		if one.report(Info{info, true}, n); one.err == nil {
-			c.Potrs(uplo, n, nrhs, a, b, Info{Optional: true})
-			one.fail(c.err)
-			one.do(one.clearInfo)
-		}
-	}))
+	var zero *operand
+	if info != nil {
+		zero = c.vectors("info", array.I32, Batch{Data: info}, 1, read) // All members write it.
+	}
+	c.potrs(uplo, n, nrhs, a, b, Info{Optional: true}, zero)
+	if info != nil && min(c.count, n, nrhs) == 0 {
+		c.count, c.operands = 1, c.operands[:0]
+		c.report(Info{Data: info}, n)
+		c.do(c.clearInfo)
+	}
 }
 
 // GeqrfBatched is Geqrf without info.

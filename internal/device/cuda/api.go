@@ -44,6 +44,7 @@ const (
 	cuStreamDestroy
 	cuStreamSynchronize
 	cuStreamQuery
+	cuStreamIsCapturing
 	cuEventCreate
 	cuEventDestroy
 	cuEventRecord
@@ -86,6 +87,7 @@ var symbols = [functionCount]string{
 	cuStreamDestroy:          "cuStreamDestroy_v2",
 	cuStreamSynchronize:      "cuStreamSynchronize",
 	cuStreamQuery:            "cuStreamQuery",
+	cuStreamIsCapturing:      "cuStreamIsCapturing",
 	cuEventCreate:            "cuEventCreate",
 	cuEventDestroy:           "cuEventDestroy_v2",
 	cuEventRecord:            "cuEventRecord",
@@ -99,6 +101,8 @@ const (
 	errorNotInitialized = 3
 	errorNoDevice       = 100
 	errorNotReady       = 600
+	// The legacy default stream is ordered with one that is being captured.
+	errorImplicitCapture = 906
 
 	deviceClockRate           = 13 // kHz
 	deviceMultiprocessorCount = 16

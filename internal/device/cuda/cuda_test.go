@@ -99,6 +99,9 @@ func TestBinding(t *testing.T) {
 			t.Errorf("word %d is %#x, want %#x", i, got, want)
 		}
 	}
+	if must(g.Capturing(s)) || !must(g.Capturing(s+1)) || !must(g.Capturing(0)) {
+		t.Error("captures go unnoticed")
+	}
 	if !must(g.Idle(s)) || must(g.Idle(0)) || g.SynchronizeAll() != nil {
 		t.Error("streams give wrong answers")
 	}

@@ -124,6 +124,9 @@ type Driver interface {
 	Synchronize(s Stream) error
 	// Idle reports, without waiting, whether Synchronize would return at once.
 	Idle(s Stream) (bool, error)
+	// Capturing reports whether s, or a stream that it is ordered with, is being captured in a graph. A wait for it,
+	// even Idle, would then fail and spoil the capture.
+	Capturing(s Stream) (bool, error)
 	// SynchronizeAll waits for every stream of the GPU.
 	SynchronizeAll() error
 

@@ -210,6 +210,16 @@ func (g *gpu) Synchronize(s Stream) error { return g.command(cuStreamSynchronize
 
 func (g *gpu) Idle(s Stream) (bool, error) { return g.query(cuStreamQuery, uintptr(s)) }
 
+func (g *gpu) Capturing(s Stream) (bool, error) {
+	f := g.frame()
+	defer f.release()
+	fn, code := g.tryIn(f, cuStreamIsCapturing, uintptr(s), address(&f.number))
+	if code == errorImplicitCapture {
+		return true, nil
+	}
+	return code == 0 && f.number != 0, f.check(fn, code)
+}
+
 func (g *gpu) SynchronizeAll() error { return g.command(cuCtxSynchronize) }
 
 func (g *gpu) NewEvent() (Event, error) {

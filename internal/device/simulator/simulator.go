@@ -28,6 +28,8 @@ type Config struct {
 	OnRun func() error
 	// Stalled, unless nil, keeps events from being reached while it returns true.
 	Stalled func() bool
+	// Captures, unless nil, says which streams are being captured in a graph. They run as ever, but a wait for one fails.
+	Captures func(cuda.Stream) bool
 }
 
 // Stats counts what a GPU has been asked to do.

@@ -98,6 +98,9 @@ func (g *GPU) Zero(s cuda.Stream, addr uint64, bytes int) error {
 
 func (g *GPU) Synchronize(handle cuda.Stream) error {
 	g.count(&g.stats.Waits)
+	if capturing, _ := g.Capturing(handle); capturing {
+		return errors.New("a wait has spoilt the capture of a stream")
+	}
 	s, err := get(g, g.streams, handle)
 	if err != nil {
 		return err
@@ -117,6 +120,10 @@ func (g *GPU) Idle(s cuda.Stream) (bool, error) {
 		return false, nil
 	}
 	return true, g.Synchronize(s)
+}
+
+func (g *GPU) Capturing(s cuda.Stream) (bool, error) {
+	return g.config.Captures != nil && g.config.Captures(s), nil
 }
 
 func (g *GPU) SynchronizeAll() (err error) {

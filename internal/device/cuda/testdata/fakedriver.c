@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, INVALID_PTX = 218, NOT_FOUND = 500, NOT_READY = 600 };
+enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, INVALID_PTX = 218, NOT_FOUND = 500, NOT_READY = 600, IMPLICIT_CAPTURE = 906 };
 
 #define CONTEXT ((void *)0xc0ffee000000)
 #define MODULE ((void *)0xaaa000000000)
@@ -95,6 +95,7 @@ int cuLaunchKernel(void *f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, 
 int cuStreamCreate(void **s, unsigned flags) { IN_CONTEXT; NEED(flags == 0); *s = STREAM; return 0; }
 int cuStreamSynchronize(void *s) { IN_CONTEXT; NEED(s == STREAM && capture_mode == 0); return 0; }
 int cuStreamQuery(void *s) { IN_CONTEXT; return s == STREAM ? 0 : NOT_READY; }
+int cuStreamIsCapturing(void *s, int *status) { IN_CONTEXT; *status = s != STREAM; return s ? 0 : IMPLICIT_CAPTURE; }
 int cuStreamDestroy_v2(void *s) { return cuStreamSynchronize(s); }
 
 // An event is reached at the second query after its record.
