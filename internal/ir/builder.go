@@ -154,6 +154,9 @@ func (b *Builder) AllowPairs() { b.p.Pairable = true }
 // FollowPointers sets Program.Indirect.
 func (b *Builder) FollowPointers(s BufferSet) { b.p.Indirect = s }
 
+// FollowLists sets Program.Listings for the first buffers.
+func (b *Builder) FollowLists(l []Listing) { copy(b.p.Listings[:], l) }
+
 // Reserve makes the program's WorkBytes, SharedBytes or PrivateBytes at least the given size.
 func (b *Builder) Reserve(s Space, bytes int) {
 	size := [...]*int{Global: &b.p.WorkBytes, Shared: &b.p.SharedBytes, Private: &b.p.PrivateBytes}[s]

@@ -166,6 +166,7 @@ type Program struct {
 	// Indirect, which only GPUs have, lists the buffers whose items are pointers. Addresses in such a buffer
 	// count from where the item points. A launch does not write the pointers.
 	Indirect BufferSet
+	Listings [MaxBuffers]Listing
 	Values   []Info
 	Code     []Instr
 }

@@ -14,6 +14,13 @@ func Pair(p *Program) (paired *Program, twins map[int]int) {
 	q.Pairable, q.Values, q.Code = false, slices.Clone(p.Values), nil
 	secondPrivate := (p.PrivateBytes + 15) &^ 15 // which keeps aligned runs aligned
 	q.PrivateBytes += secondPrivate
+	for buffer, twin := range twins {
+		if l := p.Listings[buffer]; l.Sweep { // One sweep serves both.
+			q.Listings[buffer].Fetch, q.Listings[twin] = 2*l.Fetch, Listing{List: uint8(twins[int(l.List)])}
+		} else if l.List != 0 {
+			q.Listings[twin] = Listing{List: uint8(twins[int(l.List)]), Fetch: l.Fetch}
+		}
+	}
 	newValue := func(info Info) Value {
 		q.Values = append(q.Values, info)
 		return Value(len(q.Values) - 1)
@@ -58,6 +65,9 @@ func twinBuffers(p *Program) map[int]int {
 		}
 		if in.Mem != nil && in.Mem.Space == Global {
 			used[in.Mem.Buffer] = true
+			if list := p.Listings[in.Mem.Buffer].List; list != 0 {
+				used[list] = true
+			}
 		}
 	}
 	twins, taken := map[int]int{}, used

@@ -21,6 +21,9 @@ func (p *Program) String() string {
 	resource("private bytes", p.PrivateBytes)
 	resource("work bytes", p.WorkBytes)
 	resource("registers", p.Registers)
+	for i, l := range p.Listings {
+		resource(fmt.Sprintf("buffer %d listed in", i), int(l.List))
+	}
 	out.WriteByte('\n')
 
 	depth := 0

@@ -55,6 +55,11 @@ func verifyShape(p *Program) error {
 	case len(p.Values) == 0 || p.Values[None] != Info{}:
 		return errors.New("value 0 must be void")
 	}
+	for i, l := range p.Listings {
+		if list := l.List; list != 0 && (list >= MaxBuffers || p.Listings[list].List != 0 || p.Indirect.Has(i)) {
+			return fmt.Errorf("buffer %d cannot have buffer %d as its list", i, list)
+		}
+	}
 	for v, info := range p.Values[1:] {
 		if info.Type == Void || info.Type > Mask {
 			return fmt.Errorf("value %d has no type", v+1)

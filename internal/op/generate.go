@@ -21,8 +21,8 @@ func (s Spec) Generate(t tile.Target, p tile.Plan) (*ir.Program, error) {
 	}
 	return tile.Generate(tile.Config{
 		Name: fmt.Sprintf("%s_%v_%d", s.Op.Name, s.DType, s.order()), DType: s.DType, N: s.order(),
-		Target: t, Plan: p, Report: s.Report, Reproducible: s.storesPlusZero(), FixedSums: s.fixedSums(), Indirect: s.Indirect,
-		Rider: s.Rider,
+		Target: t, Plan: p, Report: s.Report, Reproducible: s.storesPlusZero(), FixedSums: s.fixedSums(),
+		Indirect: s.Indirect, Listings: s.Listings, Rider: s.Rider,
 	}, s.write)
 }
 

@@ -291,6 +291,7 @@ type Spec struct {
 	// Indirect lists the operands that a GPU reaches through tables of pointers.
 	Indirect ir.BufferSet
 	Rider    *tile.Rider
+	Listings [tile.StatusBuffer + 1]ir.Listing // for the groups of a mixed batch
 	Report   tile.Report
 	Band     BandKernel // zero but for the operations of Banded
 }

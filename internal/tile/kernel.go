@@ -31,6 +31,8 @@ type Config struct {
 	// Indirect lists the operands that a GPU reaches through tables of pointers. None of them is Dense.
 	Indirect ir.BufferSet
 	Rider    *Rider
+	// Listings is for the operands, and the status, whose matrices lie where a list says. None of those is Dense either.
+	Listings [StatusBuffer + 1]ir.Listing
 }
 
 // Kernel builds the program for one matrix of a batch.
@@ -126,6 +128,7 @@ func newKernel(c Config, stageBytes int) *Kernel {
 		c.Indirect |= c.Rider.Indirect
 	}
 	k.b.FollowPointers(c.Indirect)
+	k.b.FollowLists(c.Listings[:])
 	if c.Plan.Pair {
 		k.b.AllowPairs()
 	}

@@ -14,6 +14,8 @@ const (
 	LogBuffer    = MaxOperands + 1
 	// WorkBuffer, whose stride is ir.Program.WorkBytes, is scratch memory for the items of whole blocks.
 	WorkBuffer = MaxOperands + 2
+	// ListBuffer is the first of those that Config.Listings may name.
+	ListBuffer = MaxOperands + 3
 
 	// ColumnsParam is the number of right-hand sides, or the length of a Series.
 	ColumnsParam = 2 * MaxOperands

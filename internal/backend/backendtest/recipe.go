@@ -1,6 +1,10 @@
 package backendtest
 
-import "github.com/manymat/manymat/internal/ir"
+import (
+	"math/rand/v2"
+
+	"github.com/manymat/manymat/internal/ir"
+)
 
 // recipe makes one case.
 type recipe struct {
@@ -9,6 +13,8 @@ type recipe struct {
 	gpu, tiles bool
 	// edges starts the items with all triples of edge values. Other inputs are random.
 	edges bool
+	// listed has all buffers follow one list, which shuffles the items.
+	listed bool
 	// items, unless nil, gives the items of a block. Otherwise each lane has one.
 	items func(lanes int) int
 	// launch, unless nil, alters the arguments.
@@ -37,7 +43,9 @@ var recipes = []recipe{
 	{name: "runs in one item", write: runs, launch: func(a *ir.Args, _ int64) { a.Count = 1 }},
 	{name: "reversed batch", write: runs, launch: reverseInputs},
 	{name: "broadcast input", write: runs, launch: broadcastInputs},
+	{name: "listed runs", write: runs, listed: true},
 	{name: "masked accesses", write: maskedAccesses},
+	{name: "listed masked accesses", write: maskedAccesses, listed: true},
 	{name: "in place", write: inPlace},
 	{name: "private memory", write: privateMemory},
 	{name: "terms that cancel", write: termsThatCancel},
@@ -61,9 +69,10 @@ var recipes = []recipe{
 // There is an input buffer and an output buffer for each type of number.
 func inputBuffer(t ir.Type) int       { return int(t - ir.F32) }
 func outputBuffer(t ir.Type) int      { return inputBuffer(t) + ir.MaxBuffers/2 }
-func typeOfBuffer(buffer int) ir.Type { return ir.F32 + ir.Type(buffer%(ir.MaxBuffers/2)) }
+func typeOfBuffer(buffer int) ir.Type { return min(ir.F32+ir.Type(buffer%(ir.MaxBuffers/2)), ir.I64) }
 
 const (
+	listBuffer  = ir.MaxBuffers - 1
 	inputLength = 24 // the elements of an input item
 	margin      = 64 // the bytes before and after the items of a buffer, which must not change
 )
@@ -110,10 +119,27 @@ func (r recipe) build(c Config) (Case, error) {
 		}
 		built.memory[i], built.args.Buffers[i] = memory, ir.Buffer{Addr: margin, Stride: int64(stride)}
 	}
+	if r.listed {
+		built.shuffle()
+	}
 	if r.launch != nil {
 		r.launch(&built.args, int64(items))
 	}
 	return built, nil
+}
+
+// shuffle gives a list to all buffers of the case.
+func (c *Case) shuffle() {
+	for i, memory := range c.memory {
+		if memory != nil {
+			c.Program.Listings[i] = ir.Listing{List: listBuffer, Fetch: inputLength, Sweep: i%2 == 0}
+		}
+	}
+	count := int(c.args.Count)
+	c.memory[listBuffer], c.args.Buffers[listBuffer].Stride = make([]byte, 8*(count+ir.ListSlack)), 8
+	for item, place := range rand.New(rand.NewPCG(1, 2)).Perm(count) {
+		put(ir.I64, c.memory[listBuffer][8*item:], uint64(place))
+	}
 }
 
 func reverseInputs(a *ir.Args, _ int64) {

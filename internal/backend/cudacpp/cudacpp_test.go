@@ -21,7 +21,7 @@ func TestCorpus(t *testing.T) {
 	for _, precision := range []ir.Type{ir.F32, ir.F64} {
 		for _, each := range backendtest.Corpus(t, backendtest.Config{Lanes: 1, Real: precision}) {
 			// A function does not know its place in a batch.
-			if slices.ContainsFunc(each.Program.Code, func(in ir.Instr) bool { return in.Op == ir.First }) {
+			if each.Program.Listings != ([ir.MaxBuffers]ir.Listing{}) || slices.ContainsFunc(each.Program.Code, func(in ir.Instr) bool { return in.Op == ir.First }) {
 				continue
 			}
 			t.Run(fmt.Sprint(precision, "/", each.Program.Name), func(t *testing.T) {

@@ -101,7 +101,11 @@ func (m *machine) locate(a *ir.Access) (memory []byte, lanes []int32) {
 		buffer := m.args.Buffers[a.Buffer]
 		memory = m.global[a.Buffer]
 		if m.program.Indirect.Has(a.Buffer) {
-			m.follow(a, start)
+			m.follow(a, start, func(item int64) int64 { return m.starts[a.Buffer][item] })
+			break
+		}
+		if list := m.program.Listings[a.Buffer].List; list != 0 {
+			m.follow(a, start+int64(buffer.Addr), func(item int64) int64 { return m.entry(list, item) * buffer.Stride })
 			break
 		}
 		fill(at, start+int64(buffer.Addr)+m.first*buffer.Stride)
@@ -136,13 +140,23 @@ func (m *machine) locate(a *ir.Access) (memory []byte, lanes []int32) {
 	return memory, lanes
 }
 
-// follow sets the addresses to the given bytes after where the lanes' items point.
-func (m *machine) follow(a *ir.Access, bytes int64) {
+// follow sets the addresses to the given bytes after where the lanes' items start.
+func (m *machine) follow(a *ir.Access, bytes int64, start func(item int64) int64) {
 	fill(m.addresses, 0)
 	m.addTerm(a.Item, 1)
 	for l, item := range m.addresses {
-		m.addresses[l] = m.starts[a.Buffer][m.first+min(max(item, 0), m.live-1)] + bytes
+		m.addresses[l] = start(m.first+min(max(item, 0), m.live-1)) + bytes
 	}
+}
+
+// entry returns what a list has for an item.
+func (m *machine) entry(list uint8, item int64) int64 {
+	memory, at := m.global[list], int64(m.args.Buffers[list].Addr)+8*item
+	if at < 0 || at+8 > int64(len(memory)) {
+		m.fail(0, "the list in buffer %d has no entry for item %d", list, item)
+		return 0
+	}
+	return int64(native.Uint64(memory[at:]))
 }
 
 // addTerm adds v·scale to the addresses.

@@ -124,7 +124,10 @@ func (g *generator) base(b base) string {
 		rest.index = ir.None
 		register = g.advance(rest, b.index)
 	case b.space == ir.Global && g.Indirect.Has(b.buffer):
-		register = g.follow(b.buffer, b.item)
+		register = g.compute(ir.I64, "cvta.to.global.u64", g.entry(b.buffer, b.item))
+	case b.space == ir.Global && g.Listings[b.buffer].List != 0:
+		start := g.compute(ir.I64, "cvta.to.global.u64", g.buffer(b.buffer, addr))
+		register = g.compute(ir.I64, "mad.lo.s64", g.entry(int(g.Listings[b.buffer].List), b.item), g.buffer(b.buffer, stride), start)
 	case b.item != ir.None:
 		rest.item = ir.None
 		item := g.widen(ir.I64, g.narrow(b.item)) // a product is cheaper if the high half is known to be zero
@@ -140,9 +143,9 @@ func (g *generator) base(b base) string {
 	return register
 }
 
-// follow returns where an item of an indirect buffer points. The item of an access that is masked off may
+// entry returns what a list, or an indirect buffer, has for an item. The item of an access that is masked off may
 // lie past the end, so the last one stands in.
-func (g *generator) follow(buffer int, item ir.Value) string {
+func (g *generator) entry(buffer int, item ir.Value) string {
 	number := g.first()
 	if item != ir.None {
 		live := g.compute(ir.I32, "min.u32", g.narrow(item), g.compute(ir.I32, "sub.u32", g.live(), "1"))
@@ -150,7 +153,7 @@ func (g *generator) follow(buffer int, item ir.Value) string {
 	}
 	table := g.compute(ir.I64, "cvta.to.global.u64", g.buffer(buffer, addr))
 	entry := g.compute(ir.I64, "mad.lo.s64", number, g.buffer(buffer, stride), table)
-	return g.compute(ir.I64, "cvta.to.global.u64", g.compute(ir.I64, "ld.global.nc.u64", "["+entry+"]"))
+	return g.compute(ir.I64, "ld.global.nc.u64", "["+entry+"]")
 }
 
 // advance returns the address that lies the given number of elements after b.

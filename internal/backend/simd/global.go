@@ -6,21 +6,42 @@ import (
 	"github.com/manymat/manymat/internal/ir"
 )
 
-// buffer returns the address of the block's first item in buffer i, and the buffer's stride.
-func (l *lowerer) buffer(i int) (block, stride vreg) {
+// bufferFields returns the Addr and the Stride of buffer i.
+func (l *lowerer) bufferFields(i int) (addr, stride vreg) {
 	at := unsafe.Offsetof(Header{}.Args.Buffers) + uintptr(i)*unsafe.Sizeof(ir.Buffer{})
 	stride = l.field(at + unsafe.Offsetof(ir.Buffer{}.Stride))
-	return l.pure(Add, l.pure(Mul, l.first, stride, 0), l.field(at+unsafe.Offsetof(ir.Buffer{}.Addr)), 0), stride
+	return l.field(at + unsafe.Offsetof(ir.Buffer{}.Addr)), stride
+}
+
+// buffer returns the address of the block's first item in buffer i, and the buffer's stride.
+func (l *lowerer) buffer(i int) (block, stride vreg) {
+	addr, stride := l.bufferFields(i)
+	if l.isListed(i) {
+		return l.pure(Add, l.listed(i, l.integer(0)), addr, 0), stride
+	}
+	return l.pure(Add, l.pure(Mul, l.first, stride, 0), addr, 0), stride
+}
+
+// origin returns the address to which an access adds the distance of its item, and the buffer's stride.
+func (l *lowerer) origin(m *ir.Access) (origin, stride vreg) {
+	if m.Item != ir.None && l.isListed(m.Buffer) {
+		return l.bufferFields(m.Buffer)
+	}
+	return l.buffer(m.Buffer)
 }
 
 // findStreams notes the buffers that are worth prefetching.
 func (l *lowerer) findStreams() {
 	for i, item := range l.extents() {
-		if bytes := item * float64(l.lanes()); bytes >= lineBytes && bytes <= largestStream {
+		if bytes := item * float64(l.lanes()); l.isListed(i) {
+			l.findListedStreams(i)
+		} else if l.isList(i) {
+			block, _ := l.buffer(i)
+			l.addStream(address{base: block}.plus(2*leastAhead), entryBytes*l.lanes())
+		} else if bytes >= lineBytes && bytes <= largestStream {
 			block, stride := l.buffer(i)
 			blocks := (leastAhead + int(bytes) - 1) / int(bytes)
-			cursor := l.read(generalClass, Lea, none, l.indexed(block, term{stride, blocks * l.lanes()}, 1), 0)
-			l.streams = append(l.streams, stream{cursor, int(bytes)})
+			l.addStream(l.indexed(block, term{stride, blocks * l.lanes()}, 1), int(bytes))
 		}
 	}
 }
@@ -28,12 +49,18 @@ func (l *lowerer) findStreams() {
 // isPerLane reports whether the lanes of a global access may have different items.
 func (l *lowerer) isPerLane(m *ir.Access) bool { return m.Item != ir.None && !l.p.Values[m.Item].Uniform }
 
+func (l *lowerer) addStream(start address, bytes int) {
+	l.streams = append(l.streams, stream{l.read(generalClass, Lea, none, start, 0), bytes})
+}
+
 func (l *lowerer) global(in *ir.Instr) {
 	m, size := in.Mem, in.Mem.Elem.Size()
-	block, stride := l.buffer(m.Buffer)
+	block, stride := l.origin(m)
 	x := l.indexOf(m)
 	oneItem := !l.isPerLane(m)
-	if oneItem && m.Item != ir.None {
+	if oneItem && m.Item != ir.None && l.isListed(m.Buffer) {
+		block = l.pure(Add, l.listed(m.Buffer, l.scalar(m.Item)), block, 0)
+	} else if oneItem && m.Item != ir.None {
 		block = l.pure(Add, l.pure(Mul, l.scalar(m.Item), stride, 0), block, 0)
 	}
 	var start address
@@ -64,7 +91,9 @@ func (l *lowerer) global(in *ir.Instr) {
 
 	lanes := make([]address, l.lanes())
 	for lane := range lanes {
-		if lanes[lane] = start; ownItem && lane > 0 {
+		if lanes[lane] = start; ownItem && l.isListed(m.Buffer) {
+			lanes[lane].index = l.listed(m.Buffer, l.itemOf(l.integer(int64(lane))))
+		} else if ownItem && lane > 0 {
 			lanes[lane].index = l.pure(Mul, l.itemOf(l.integer(int64(lane))), stride, 0)
 		}
 	}
@@ -140,7 +169,9 @@ func (l *lowerer) laneByLane(in *ir.Instr, start address, stride vreg, varying t
 		at.index, at.shift = lane, l.laneShift()
 		return at
 	}
-	if stride != none {
+	if stride != none && l.isListed(m.Buffer) {
+		start.base = l.pure(Add, l.listed(m.Buffer, l.readLane(staged(itemStage))), start.base, 0)
+	} else if stride != none {
 		start.base = l.do(Add, l.do(Mul, l.readLane(staged(itemStage)), stride), start.base)
 	}
 	if varying.value != none {

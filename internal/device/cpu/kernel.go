@@ -27,7 +27,8 @@ type Kernel struct {
 	lanes  int64
 	budget int64
 	// twins lists, if the program was paired, each buffer and the second block's.
-	twins [][2]int
+	twins    [][2]int
+	listings [ir.MaxBuffers]ir.Listing
 	// frames holds *simd.Header, each inside its frame. It is apart from the Kernel because the
 	// runtime keeps pools alive for a while.
 	frames *sync.Pool
@@ -57,7 +58,7 @@ func compile(p *ir.Program, b Backend, mapCode func([]byte) (uintptr, func(), er
 		return interpret(p), nil //nolint:nilerr // the interpreter needs no executable memory
 	}
 	k := &Kernel{
-		backend: b, code: code, entry: entry, lanes: int64(p.Lanes), budget: budget,
+		backend: b, code: code, entry: entry, lanes: int64(p.Lanes), budget: budget, listings: p.Listings,
 		frames: &sync.Pool{New: func() any { return newFrame(code) }},
 	}
 	for buffer, twin := range twins {
@@ -121,7 +122,10 @@ func (k *Kernel) runPairs(h *simd.Header, count int64) {
 	half := count / 2
 	for _, t := range k.twins {
 		b := h.Args.Buffers[t[0]]
-		h.Args.Buffers[t[1]] = ir.Buffer{Addr: b.Addr + uint64(half*b.Stride), Stride: b.Stride}
+		if k.listings[t[0]].List == 0 { // Otherwise its list moves on.
+			b.Addr += uint64(half * b.Stride)
+		}
+		h.Args.Buffers[t[1]] = b
 	}
 	k.runItems(h, half)
 	for _, t := range k.twins {
