@@ -48,7 +48,8 @@ const (
 	periodicOption
 	explainOption
 	planOption
-	mixedOption
+	packedOption
+	paddedOption
 )
 
 func arrayOf(b AnyBatch) *engine.Array {
@@ -239,9 +240,9 @@ func apply(call *engine.Call, options []Option) (ranOn **Device, err error) {
 				return nil, fmt.Errorf("%w: Periodic applies only to Tridiag", ErrOption)
 			}
 			call.Band.Periodic = true
-		case mixedOption:
-			if call.Orders = o.orders; o.orders == nil {
-				return nil, fmt.Errorf("%w: Mixed needs the result of NewOrders, not nil", ErrOption)
+		case packedOption, paddedOption:
+			if call.Orders, call.Packed = o.orders, o.kind == packedOption; o.orders == nil {
+				return nil, fmt.Errorf("%w: Packed and Padded need the result of NewOrders, not nil", ErrOption)
 			}
 		case statusOption:
 			call.Status = o.arrays[0]

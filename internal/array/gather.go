@@ -1,13 +1,23 @@
 package array
 
-// Gather copies the listed matrices of src to all of dst, which is row-major.
-func Gather(t DType, dst, src Host, list []int32) { exchange(t, dst, src, list, true) }
+// Gather fills dst, which is row-major or column-major, with the matrices of src that lie list[0], list[1], ... of its
+// batch strides after element (0, 0, 0).
+func Gather(t DType, dst, src Host, list []int64) { exchange(t, dst, src, list, true) }
 
-// Scatter copies all of src, which is row-major, to the listed matrices of dst.
-func Scatter(t DType, dst, src Host, list []int32) { exchange(t, src, dst, list, false) }
+// Scatter is the reverse of Gather.
+func Scatter(t DType, dst, src Host, list []int64) { exchange(t, src, dst, list, false) }
 
-func exchange(t DType, gapless, spread Host, list []int32, gather bool) {
-	switch t.Size() {
+func exchange(t DType, gapless, spread Host, list []int64, gather bool) {
+	if gapless.IsEmpty() {
+		return
+	}
+	if !gapless.IsRowMajor() || gapless.Cols == 1 {
+		spread.Layout = spread.Transposed()
+	}
+	if spread.Row == spread.Cols*spread.Col {
+		spread.Rows, spread.Cols = 1, spread.Rows*spread.Cols
+	}
+	switch list = list[:gapless.Count]; t.Size() {
 	case 4:
 		exchangeAs[[4]byte](gapless, spread, list, gather)
 	case 8:
@@ -17,10 +27,7 @@ func exchange(t DType, gapless, spread Host, list []int32, gather bool) {
 	}
 }
 
-func exchangeAs[E any](gapless, spread Host, list []int32, gather bool) {
-	if gapless.IsEmpty() {
-		return
-	}
+func exchangeAs[E any](gapless, spread Host, list []int64, gather bool) {
 	next, start := elements[E](gapless)
 	all, origin := elements[E](spread)
 	next = next[start:]

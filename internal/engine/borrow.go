@@ -68,7 +68,8 @@ func Outputs(c *Call, room *[MaxOutputs]Outline) ([]Outline, error) {
 	}
 	outputs := room[:j.operands-j.inputs]
 	for i := range outputs {
-		outputs[i].DType, outputs[i].Shape = j.want(j.inputs + i)
+		t, shape := j.want(j.inputs + i)
+		outputs[i] = Outline{t, j.stored(j.inputs+i, shape)}
 	}
 	return outputs, nil
 }

@@ -27,8 +27,9 @@ type Call struct {
 	// Band and Pattern describe the matrices of the operations in op.Banded.
 	Band    op.Band
 	Pattern *Pattern
-	// Orders, unless nil, makes the batch a mixed one.
+	// Orders, unless nil, makes the batch a mixed one, whose operands are packed or else padded.
 	Orders *Orders
+	Packed bool
 	// Inputs and Outputs are in the table's order; the output that an option adds comes last. An input
 	// with one matrix is broadcast. Run allocates the outputs that are nil, row-major, on the GPU if an
 	// input is there or the stream is a GPU's, and otherwise on the host. An output may be the very

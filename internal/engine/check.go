@@ -23,6 +23,11 @@ func (j *job) takeInputs(c *Call) error {
 	j.op, j.options, j.plan, j.stream = o, c.Options, c.Plan, c.Stream
 	j.infoOrder = c.InfoOrder
 	j.inputs, j.operands = len(o.Inputs), o.Operands(c.Options)
+	if c.Orders != nil {
+		if err := j.takeOrders(c); err != nil {
+			return err
+		}
+	}
 	j.count = 1
 	for i, a := range c.Inputs {
 		if i >= j.inputs {
@@ -35,7 +40,7 @@ func (j *job) takeInputs(c *Call) error {
 			return err
 		}
 		if j.count == 1 {
-			j.count = a.layout.Count
+			j.count = j.views[i].layout.Count
 		}
 		if o.Inputs[i].Form == op.Sides {
 			if j.size.Sides = a.layout.Cols; c.Options.Has(op.Right) {
@@ -114,6 +119,9 @@ func (j *job) take(i int, a *Array) error {
 	}
 	j.arrays[i], j.views[i] = a, *a
 	j.views[i].layout = a.layout.Canonical()
+	if j.packed {
+		return j.unpack(i)
+	}
 	return nil
 }
 
@@ -125,7 +133,7 @@ func (j *job) checkOperand(i int) error {
 	case a.dtype != t:
 		return errorf(ErrType, "%s has type %v, but must have %v since %s has %v", j.name(i), a.dtype, t, j.name(0), j.dtype)
 	case a.layout.Shape != shape:
-		return errorf(ErrShape, "%s has shape %v, but must have %v", j.name(i), j.arrays[i].layout.Shape, shape)
+		return errorf(ErrShape, "%s has shape %v, but must have %v", j.name(i), j.arrays[i].layout.Shape, j.stored(i, shape))
 	}
 	return nil
 }

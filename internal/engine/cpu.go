@@ -18,6 +18,8 @@ const (
 	// threadTime is the least work that pays for waking a thread.
 	threadTime = 25e-6
 	maxChunk   = 1 << 14
+	// chunksPerThread evens out the threads of a short call.
+	chunksPerThread = 4
 )
 
 // spread is the state that the threads of one job share. They take chunks until none is left.
@@ -76,7 +78,6 @@ func (d *Device) share(k *kernel, count int, each float64) (chunk, threads int) 
 	if useful := each * float64(count) / threadTime; useful >= 2 {
 		threads = int(min(useful, float64(waves), float64(d.maxThreads())))
 	}
-	const chunksPerThread = 4
 	size := int(min(chunkTime/each, maxChunk)) / k.Wave
 	if threads > 1 {
 		size = min(size, waves/(chunksPerThread*threads))

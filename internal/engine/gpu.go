@@ -167,6 +167,9 @@ func (t *task) aim(args *ir.Args, first int) {
 			args.Buffers[i].Addr = a.addr() + uint64(int64(first)*args.Buffers[i].Stride)
 		}
 	}
+	if t.selection != nil {
+		t.aimLists(args, first)
+	}
 }
 
 // launch enqueues a kernel that reports to the lane's log. The lane's workspace must have room for it.

@@ -29,9 +29,9 @@ type task struct {
 	coefficients op.Coefficients
 	band         op.Band
 	pattern      *Pattern
-	orders       *Orders
 	infoOrder    int
 	rider        *Rider // if it shares the launch
+	mixture
 
 	inputs, operands int // operands counts inputs and outputs
 	// views have canonical layouts, and a batch stride of 0 where they are broadcast. An output that
@@ -92,7 +92,7 @@ func (j *job) start(ctx context.Context, c *Call) error {
 	if err := j.takeOutputs(c); err != nil {
 		return err
 	}
-	if j.orders = c.Orders; j.orders != nil {
+	if j.orders != nil {
 		return j.checkMixed(c)
 	}
 	if err := j.checkPivots(); err != nil {
@@ -133,17 +133,13 @@ func (t *task) name(i int) string {
 func (j *job) allocate() error {
 	for i := j.inputs; i < j.operands; i++ {
 		if j.arrays[i] == nil {
-			alloc := (*Device).alloc
-			if j.orders != nil { // The call writes only a part.
-				alloc = (*Device).New
-			}
 			t, shape := j.want(i)
-			a, err := alloc(j.home, t, shape)
+			a, err := j.newOutput(i, t, shape)
 			if err != nil {
 				return err
 			}
 			a.mem.retain()
-			j.arrays[i], j.views[i], j.allocated[i] = a, *a, true
+			j.arrays[i], j.views[i].mem, j.allocated[i] = a, a.mem, true
 		}
 	}
 	return nil
@@ -186,6 +182,9 @@ func (j *job) bind(d *Device) op.Spec {
 			spec.Storage[i].Packing = min(spec.Storage[i].Packing, tile.Packed)
 			j.args.Buffers[i].Stride = int64(j.views[i].BatchBytes())
 		}
+	}
+	if j.selection != nil {
+		j.followLists(&spec, d)
 	}
 	return spec
 }
@@ -230,7 +229,7 @@ func (j *job) runNow(ctx context.Context) (err error) {
 	case j.count == 0:
 		return nil
 	case j.orders != nil:
-		return j.runMixed(ctx)
+		err = j.runMixed(ctx)
 	case j.order() == 0:
 		return j.runOrderZero(ctx)
 	case j.isHosted() && j.device.IsGPU():

@@ -2,177 +2,243 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"maps"
-	"math"
+	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
-	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/parallel"
+	"github.com/manymat/manymat/internal/tile"
 )
 
-// A mixed batch has matrices of different orders, each in the leading block of its place in an ordinary batch.
-// Those of one order are a group, which runs as a call of its own.
-
-// Orders has the orders of a mixed batch's matrices.
-type Orders struct {
-	// indices has the numbers of all matrices, group by group.
-	indices []int32
-	groups  []group // by rising order
-
-	mu    sync.Mutex
-	onGPU map[*Device]*Array // copies of the indices
+// mixed is a job with mixed orders while it runs. Like jobs, these are pooled.
+type mixed struct {
+	job *job
+	// One kernel takes a small group where it lies, and a large one is gathered. Both are by falling order.
+	small, large []*selection
+	// onGPU has the lists that the operands on a GPU follow.
+	onGPU [powers]*memory
+	// sweeps says that a CPU takes the batch a window at a time.
+	sweeps bool
+	// inner enqueues the groups on the lane of the job's stream.
+	inner Stream
+	idle  []*selection
 }
 
-// group is count of the indices, from first on.
-type group struct{ order, first, count int }
-
-// NewOrders sorts the matrices into groups.
-func NewOrders(orders []int) (*Orders, error) {
-	if len(orders) > math.MaxInt32 {
-		return nil, errorf(ErrShape, "a mixed batch has at most %d matrices", math.MaxInt32)
-	}
-	counts := map[int]int{}
-	for k, n := range orders {
-		if n < 1 {
-			return nil, errorf(ErrShape, "the order of matrix %d is %d, and must be at least 1", k, n)
-		}
-		counts[n]++
-	}
-	o, next := &Orders{indices: make([]int32, len(orders)), onGPU: map[*Device]*Array{}}, 0
-	for _, n := range slices.Sorted(maps.Keys(counts)) {
-		o.groups = append(o.groups, group{n, next, counts[n]})
-		counts[n], next = next, next+counts[n]
-	}
-	for k, n := range orders {
-		o.indices[counts[n]] = int32(k)
-		counts[n]++
-	}
-	return o, nil
+// A selection is the job for one group.
+type selection struct {
+	*job
+	group group
+	whole *mixed
+	// powers has the list that each operand follows.
+	powers [statusSlot + 1]int
+	kernel *kernel
 }
 
-func (o *Orders) members(g group) []int32 { return o.indices[g.first:][:g.count] }
+var mixedJobs = sync.Pool{New: func() any { return new(mixed) }}
 
-// checkMixed is the rest of start for a call with Orders.
-func (j *job) checkMixed(c *Call) error {
-	o := c.Orders
-	switch {
-	case o.onGPU == nil:
-		return errorf(ErrOption, "the orders must come from NewOrders")
-	case j.op.IsProduct() || j.op.IsFit() || j.op.IsBanded() || j.size.M != j.size.N:
-		return errorf(ErrOption, "mixed orders apply to factorisations, solves and eigenproblems of square matrices")
-	case c.Stream != nil || c.Plan != nil:
-		return errorf(ErrOption, "a call with mixed orders takes neither a stream nor a plan")
-	case len(o.indices) != j.count:
-		return errorf(ErrShape, "there are %d orders for %d matrices", len(o.indices), j.count)
-	case j.count > 0 && o.groups[len(o.groups)-1].order > j.size.N:
-		last := o.groups[len(o.groups)-1]
-		return errorf(ErrShape, "matrix %d has order %d, but its place in the batch is only %d×%[3]d", o.members(last)[0], last.order, j.size.N)
-	}
-	if err := j.place(c); err != nil {
-		return err
-	}
-	for i, a := range j.arrays[:j.operands] {
-		if a != nil && a.GPU() != j.home {
-			return errorf(ErrDevice, "with mixed orders all batches must be in one memory, but %s is not where the inputs are", j.name(i))
+// split makes a job for each group, compiles the kernels of the small ones, and calls use.
+func (j *job) split(ctx context.Context, use func(*mixed) error) error {
+	m := mixedJobs.Get().(*mixed)
+	m.job, m.sweeps = j, j.isWorthSweeping()
+	defer m.recycle()
+	for _, g := range slices.Backward(j.orders.groups) {
+		if err := m.add(g); err != nil {
+			return fmt.Errorf("matrix %d: %w", j.orders.index(g.first), err)
 		}
 	}
-	return j.checkMixedPivots()
-}
-
-func (j *job) checkMixedPivots() error {
-	i := slices.IndexFunc(j.op.Inputs, func(in op.Operand) bool { return in.Form == op.Pivots })
-	if i < 0 || j.home != nil {
-		return nil
-	}
-	for _, g := range j.orders.groups {
-		pivots := j.leading(g.order).views[i]
-		for _, k := range j.orders.members(g) {
-			one := pivots.matrices(int(k), 1)
-			if err := findBadPivot(&one, int(k), j.options.FirstPivot()); err != nil {
+	for i := range j.views {
+		if j.views[i].GPU() == nil {
+			continue
+		}
+		if p := j.power(i); m.onGPU[p] == nil {
+			var err error
+			if m.onGPU[p], err = j.orders.listOn(ctx, j.device, p); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	if err := m.compile(ctx); err != nil {
+		return err
+	}
+	return use(m)
 }
 
-// leading returns the task with every operand cut to the block for an order.
-func (t task) leading(order int) task {
-	t.size.M, t.size.N = order, order
-	for i := range t.operands {
-		l := &t.views[i].layout
-		l.Rows, l.Cols = t.op.Operand(i).Form.Dims(t.size, t.options)
+func (m *mixed) add(g group) error {
+	j, s := m.job, m.newSelection()
+	s.job, s.group, s.whole = newJob(), g, m
+	call := Call{Op: j.op, Options: j.options, Coefficients: j.coefficients, InfoOrder: j.infoOrder}
+	if j.whole != j.count { // The other parts of the batch have groups of other lengths.
+		call.Whole = j.whole
 	}
-	return t
+	for i := range j.inputs {
+		s.views[i] = j.viewOf(i, g)
+		call.Inputs[i] = &s.views[i]
+	}
+	err := s.takeInputs(&call)
+	for i := range j.views {
+		if i < j.operands || j.views[i].GPU() != nil { // The whole job stores a status that is on the host.
+			s.views[i], s.powers[i] = j.viewOf(i, g), j.power(i)
+		}
+	}
+	s.device, s.home, s.large, s.selection = j.device, j.home, s.isBlockedOn(j.device), s
+	if err == nil && s.hasOneKernel() && !s.isWide() {
+		m.small = append(m.small, s)
+	} else {
+		m.large = append(m.large, s)
+	}
+	return err
+}
+
+func (m *mixed) newSelection() *selection {
+	last := len(m.idle) - 1
+	if last < 0 {
+		return new(selection)
+	}
+	s := m.idle[last]
+	m.idle = m.idle[:last]
+	return s
+}
+
+// compile compiles side by side the kernels that the device lacks.
+func (m *mixed) compile(ctx context.Context) error {
+	var missing []*selection
+	for _, s := range m.small {
+		key := newKernelKey(s.bind(s.device), nil)
+		if s.kernel = s.device.kernels.lookup(&key); s.kernel == nil {
+			missing = append(missing, s)
+		}
+	}
+	if missing == nil {
+		return nil
+	}
+	return compileAll(ctx, missing)
+}
+
+func compileAll(ctx context.Context, groups []*selection) error {
+	return parallel.For(ctx, len(groups), func(i int) (err error) {
+		s := groups[i]
+		s.kernel, err = s.device.kernel(ctx, s.bind(s.device), nil)
+		return err
+	})
+}
+
+// collect gives the whole job the groups' flagged matrices.
+func (m *mixed) collect() {
+	for _, groups := range [...][]*selection{m.small, m.large} {
+		for _, s := range groups {
+			for _, f := range s.failures {
+				f.Index = m.job.orders.index(s.group.first + f.Index)
+				m.job.failures = append(m.job.failures, f)
+			}
+		}
+	}
+}
+
+func (m *mixed) recycle() {
+	for _, groups := range [...][]*selection{m.small, m.large} {
+		for _, s := range groups {
+			s.recycle()
+			*s = selection{}
+			m.idle = append(m.idle, s)
+		}
+	}
+	for _, list := range m.onGPU {
+		if list != nil {
+			list.release()
+		}
+	}
+	*m = mixed{small: m.small[:0], large: m.large[:0], idle: m.idle}
+	mixedJobs.Put(m)
 }
 
 // runMixed runs the job to its end, and leaves its flagged matrices in j.failures.
-func (j *job) runMixed(ctx context.Context) (err error) {
-	m := &mixed{ctx: ctx, job: j, orders: j.orders}
-	if j.home == nil {
-		err = m.runOnHostData()
-	} else {
-		err = m.runOnGPUData()
-	}
-	status := &j.views[statusSlot]
-	if err != nil || status.mem == nil {
-		return err
-	}
-	codes, err := (*Device)(nil).New(array.I32, status.Shape())
-	if err != nil {
-		return err
-	}
-	j.storeStatus(codes)
-	return copyArray(ctx, status, codes)
+func (j *job) runMixed(ctx context.Context) error {
+	return j.split(ctx, func(m *mixed) error {
+		defer m.collect()
+		for _, s := range m.large {
+			if err := s.runGathered(ctx); err != nil {
+				return err
+			}
+		}
+		if j.device.IsGPU() {
+			return m.runOnGPU(ctx)
+		}
+		return m.runOnCPU(ctx)
+	})
 }
 
-// mixed is a job with mixed orders while it runs.
-type mixed struct {
-	ctx    context.Context
-	job    *job
-	orders *Orders
-	mu     sync.Mutex // for the job's failures
-}
-
-// run runs the operation on operands that stand for the given matrices of the job.
-func (m *mixed) run(d *Device, operands *[statusSlot + 1]Array, members []int32) error {
-	j := m.job
-	call := Call{Op: j.op, Options: j.options, Coefficients: j.coefficients, Device: d}
-	for i := range j.operands {
-		if i < j.inputs {
-			call.Inputs[i] = &operands[i]
-		} else {
-			call.Outputs[i-j.inputs] = &operands[i]
+// deal calls work for each of count tasks, on the calling goroutine and on helpers, until one fails.
+func deal(ctx context.Context, count, threads int, work func(task int) error) error {
+	var next atomic.Int64
+	var failure atomic.Pointer[error]
+	take := func() {
+		for task := int(next.Add(1)) - 1; task < count && failure.Load() == nil; task = int(next.Add(1)) - 1 {
+			err := ctx.Err()
+			if err == nil {
+				err = work(task)
+			}
+			if err != nil {
+				failure.CompareAndSwap(nil, new(err))
+			}
 		}
 	}
-	err := Run(m.ctx, &call)
-	flagged, ok := errors.AsType[*BatchError](err)
-	if !ok {
-		return err
+	var helpers sync.WaitGroup
+	for range min(threads, count) - 1 {
+		helpers.Go(take)
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, f := range flagged.Failures {
-		f.Index = int(members[f.Index])
-		j.failures = append(j.failures, f)
+	take()
+	helpers.Wait()
+	if err := failure.Load(); err != nil {
+		return *err
 	}
 	return nil
 }
 
-// runSingly runs each matrix where it lies. That suits those which are large.
-func (m *mixed) runSingly(d *Device, t *task, members []int32) error {
-	for k, index := range members {
-		operands := t.views
-		for i := range t.operands {
-			operands[i] = operands[i].matrices(int(index), 1)
-		}
-		if err := m.run(d, &operands, members[k:]); err != nil {
-			return err
-		}
+// isListed reports whether the task is a group, and operand i of it follows a list. One that is broadcast does not.
+func (t *task) isListed(i int) bool {
+	return t.selection != nil && t.views[i].mem != nil && t.views[i].layout.Batch != 0
+}
+
+// list returns the entries that operand i follows, with all that come after them, or nil.
+func (t *task) list(i int) []int64 {
+	if s := t.selection; t.isListed(i) {
+		return s.whole.job.orders.lists[s.powers[i]][s.group.first:]
 	}
 	return nil
 }
 
-func (t *task) isSmall() bool { return t.size.N <= op.MaxOrder }
+func (s *selection) listBuffer(i int) int { return tile.ListBuffer + s.powers[i] }
+
+// followLists is the rest of bind for a group.
+func (t *task) followLists(spec *op.Spec, d *Device) {
+	for i := range t.views {
+		if !t.isListed(i) || t.isStaged(i, d) {
+			continue
+		}
+		l := &spec.Listings[i]
+		if l.List = uint8(t.selection.listBuffer(i)); i != statusSlot {
+			spec.Storage[i].Packing = min(spec.Storage[i].Packing, tile.Packed)
+		}
+		// A kernel that serves many sizes has nothing constant to fetch.
+		if !d.IsGPU() && min(spec.M, spec.N, spec.Sides) >= 0 {
+			l.Fetch, l.Sweep = t.selection.fetch(i), t.selection.whole.sweeps
+		}
+	}
+}
+
+// aimLists is the rest of aim for a group: its lists move on, and not its operands.
+func (t *task) aimLists(args *ir.Args, first int) {
+	for i := range t.views {
+		if s := t.selection; t.isListed(i) && t.views[i].GPU() != nil {
+			args.Buffers[i].Addr, args.Buffers[s.listBuffer(i)] = t.views[i].addr(), s.listOnGPU(i, first)
+		}
+	}
+}
+
+// listOnGPU returns the list of operand i, from matrix first of the group on.
+func (s *selection) listOnGPU(i, first int) ir.Buffer {
+	return ir.Buffer{Addr: s.whole.onGPU[s.powers[i]].addr + uint64(entryBytes*(s.group.first+first)), Stride: entryBytes}
+}

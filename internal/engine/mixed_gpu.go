@@ -1,91 +1,74 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
-
-	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/ir"
-	"github.com/manymat/manymat/internal/op"
-	"github.com/manymat/manymat/internal/tile"
+	"slices"
 )
 
-// runOnGPUData moves no matrix: the kernels reach each group through tables of pointers.
-func (m *mixed) runOnGPUData() (err error) {
+// mixedLanes is how many groups a GPU works on at once, since one alone may be too small to fill it.
+const mixedLanes = 4
+
+// runOnGPU runs the small groups.
+func (m *mixed) runOnGPU(ctx context.Context) error {
+	j, lanes := m.job, mixedLanes
+	if slices.ContainsFunc(j.views[:j.operands], func(a Array) bool { return a.GPU() == nil }) {
+		lanes = 1 // A pipeline has lanes of its own.
+	}
+	return deal(ctx, len(m.small), lanes, func(task int) error {
+		s := m.small[task]
+		_, err := s.job.runOnGPU(ctx, s.kernel)
+		return err
+	})
+}
+
+// enqueueMixed is enqueue for a GPU's stream and a mixed job. The tags of its matrices follow the lists.
+func (s *Stream) enqueueMixed(ctx context.Context, j *job) error {
+	return j.split(ctx, func(m *mixed) error {
+		bytes := 0
+		for _, g := range m.large {
+			bytes = max(bytes, g.gatheredBytes(s.device))
+		}
+		if bytes == 0 {
+			return m.enqueue(ctx, s, Scratch{})
+		}
+		return s.WithScratch(bytes, func(scratch Scratch) error { return m.enqueue(ctx, s, scratch) })
+	})
+}
+
+func (m *mixed) enqueue(ctx context.Context, s *Stream, scratch Scratch) error {
 	j := m.job
-	// The tables of all operands lie in one array, since a GPU's allocations are slow.
-	tables, err := j.device.alloc(PointerType, array.Shape{Count: j.operands * j.count, Rows: 1, Cols: 1})
-	if err != nil {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := cmp.Or(s.Check(), s.checkRoom(j.count)); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, tables.Close()) }()
-	for i := range j.operands {
-		if err := m.point(tables.matrices(i*j.count, j.count), &j.views[i]); err != nil {
+	s.holdAll(j)
+	if !s.forgetful { // Whoever borrows a stream keeps the orders too.
+		for _, list := range m.onGPU {
+			if list != nil {
+				s.hold(list)
+			}
+		}
+		s.mixed[s.calls] = j.orders
+	}
+	defer func() {
+		m.collect()
+		s.note(j.op, j.count, j.failures)
+	}()
+
+	m.inner = Stream{device: s.device, forgetful: true, lane: s.lane, arrays: s.arrays, kernels: s.kernels}
+	for _, g := range m.large {
+		g.stream, m.inner.matrices = &m.inner, s.matrices+int64(g.group.first)
+		if err := g.runPieces(ctx, s.lane, scratch, Scratch{}); err != nil {
 			return err
 		}
 	}
-	for _, g := range m.orders.groups {
-		t, members := j.leading(g.order), m.orders.members(g)
-		if !t.isSmall() {
-			err = m.runSingly(j.device, &t, members)
-		} else {
-			for i := range t.operands {
-				table, l := tables.matrices(i*j.count+g.first, g.count), t.views[i].layout
-				l.Count = g.count
-				t.views[i] = *table.Indirect(t.views[i].dtype, l)
-			}
-			err = m.run(j.device, &t.views, members)
-		}
-		if err != nil {
+	for _, g := range m.small {
+		m.inner.matrices = s.matrices + int64(g.group.first)
+		if err := m.inner.launch(g.kernel, g.op, g.count, g.aimed); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// The operands of the program pointers.
-const (
-	indexBuffer, pointerBuffer = 0, 1
-	addressParam, strideParam  = 0, 1
-)
-
-// pointers turns the numbers of matrices into their addresses.
-var pointers = Program{Op: op.Operation{Name: "pointers"}, Generate: func(tile.Target, tile.Report) (*ir.Program, error) {
-	const lanes = 256
-	b := ir.NewBuilder("pointers", lanes, lanes)
-	item := b.Position(ir.OwnItem, ir.I32)
-	live := b.Do(ir.Lt, b.Position(ir.Lane, ir.I32), b.Position(ir.Live, ir.I32))
-	index := b.Load(ir.Access{Address: ir.Address{Buffer: indexBuffer, Item: item}, Elem: ir.I32, Mask: live}, ir.I32, 1)[0]
-	address := b.Do(ir.Add, b.Param(addressParam), b.Do(ir.Mul, b.Cast(ir.I64, index), b.Param(strideParam)))
-	b.Store(ir.Access{Address: ir.Address{Buffer: pointerBuffer, Item: item}, Elem: ir.I64, Mask: live}, address)
-	return b.Finish()
-}}
-
-// point fills a table with the addresses of a's matrices, group by group.
-func (m *mixed) point(table Array, a *Array) error {
-	d := m.job.device
-	indices, err := m.orders.indicesOn(m.ctx, d)
-	if err != nil {
-		return err
-	}
-	l := Launch{Program: &pointers, Count: table.layout.Count, Work: Work{Real: array.F32, Bytes: float64(array.I32.Size() + PointerType.Size())}}
-	l.Buffers[indexBuffer], l.Buffers[pointerBuffer] = Buffer{indices, array.I32.Size()}, Buffer{&table, PointerType.Size()}
-	l.Params[addressParam], l.Params[strideParam] = int64(a.addr()), int64(a.BatchBytes())
-	return d.Launch(m.ctx, &l, nil)
-}
-
-// indicesOn returns a copy of the indices on a GPU, which lasts as long as o.
-func (o *Orders) indicesOn(ctx context.Context, d *Device) (*Array, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.onGPU[d] == nil {
-		onHost, err := FromBytes(array.I32, Bytes(o.indices), 0, array.RowMajor(array.Shape{Count: len(o.indices), Rows: 1, Cols: 1}))
-		if err == nil {
-			o.onGPU[d], err = onHost.To(ctx, d)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return o.onGPU[d], nil
 }

@@ -165,7 +165,8 @@ type leg struct {
 	array   *Array
 	staged  array.Layout
 	direct  bool
-	offset  int // in staging and in scratch
+	list    []int64 // in a group of a mixed batch
+	offset  int     // in staging and in scratch
 }
 
 func (g *leg) isBroadcast() bool { return g.staged.Batch == 0 }
@@ -185,6 +186,23 @@ func (g *leg) chunk(l *lane, first, count int) (part Array, image array.Host, pi
 	return part, image, l.staging.addr + uint64(g.offset)
 }
 
+// pack copies a chunk to its image, and unpack does the reverse.
+func (g *leg) pack(part *Array, image array.Host, first int) {
+	if g.list != nil {
+		array.Gather(part.dtype, image, g.array.host(), g.list[first:])
+	} else {
+		array.Copy(part.dtype, image, part.host())
+	}
+}
+
+func (g *leg) unpack(part *Array, image array.Host, first int) {
+	if g.list != nil {
+		array.Scatter(part.dtype, g.array.host(), image, g.list[first:])
+	} else {
+		array.Copy(part.dtype, part.host(), image)
+	}
+}
+
 func (j *job) runPipelined(ctx context.Context, k *kernel) (untouched bool, err error) {
 	d := j.device
 	p := pipeline{count: j.count, scratch: true, kernel: k, fixedBytes: j.operands * chunkAlignment}
@@ -199,7 +217,8 @@ func (j *job) runPipelined(ctx context.Context, k *kernel) (untouched bool, err 
 		if !j.isStaged(i, d) || a.layout.IsEmpty() {
 			continue
 		}
-		g := leg{operand: i, array: a, staged: stagedLayout(a.layout), direct: a.isDirect(d)}
+		g := leg{operand: i, array: a, staged: stagedLayout(a.layout), list: j.list(i)}
+		g.direct = g.list == nil && a.isDirect(d)
 		if g.isBroadcast() {
 			p.fixedBytes += a.matrixBytes()
 		} else {
@@ -241,7 +260,7 @@ func (j *job) runPipelineChunk(l *lane, k *kernel, legs []leg, first, count int)
 	for _, g := range inputs {
 		part, image, pinned := g.chunk(l, first, count)
 		if !g.direct {
-			array.Copy(part.dtype, image, part.host())
+			g.pack(&part, image, first)
 		}
 		if err := driver.Copy(l.stream, l.scratch.addr+uint64(g.offset), pinned, part.bytes()); err != nil {
 			return err
@@ -266,7 +285,7 @@ func (j *job) runPipelineChunk(l *lane, k *kernel, legs []leg, first, count int)
 	}
 	for _, g := range outputs {
 		if part, image, _ := g.chunk(l, first, count); !g.direct {
-			array.Copy(part.dtype, part.host(), image)
+			g.unpack(&part, image, first)
 		}
 	}
 	return nil

@@ -37,6 +37,7 @@ type Stream struct {
 	calls    int
 	matrices int64
 	series   []series
+	mixed    map[int]*Orders // by the number of the call
 	arrays   map[*memory]bool
 	kernels  map[*kernel]bool
 	lane     *lane
@@ -78,7 +79,7 @@ func (d *Device) WrapStream(handle uintptr) (*Stream, error) {
 }
 
 func (d *Device) newStream(l *lane) (*Stream, error) {
-	s := &Stream{device: d, waiter: make(chan struct{}, 1), lane: l, arrays: map[*memory]bool{}, kernels: map[*kernel]bool{}}
+	s := &Stream{device: d, waiter: make(chan struct{}, 1), lane: l, arrays: map[*memory]bool{}, kernels: map[*kernel]bool{}, mixed: map[int]*Orders{}}
 	g := d.gpu
 	l.ofStream = true
 	err := l.reserveLog(MaxListed)
@@ -127,6 +128,9 @@ func (s *Stream) Check() error {
 }
 
 func (s *Stream) enqueue(ctx context.Context, j *job) (err error) {
+	if s.lane != nil && j.count > 0 && j.orders != nil {
+		return s.enqueueMixed(ctx, j)
+	}
 	var k *kernel
 	if s.lane != nil && j.count > 0 && j.order() > 0 && !j.isHosted() {
 		if j.isSequence() {

@@ -81,6 +81,7 @@ func (s *Stream) report() (err error) {
 		}
 		clear(s.arrays)
 		clear(s.kernels)
+		clear(s.mixed)
 	}
 	if err == nil {
 		err = newBatchError(s.failures, s.flagged, int(s.matrices), true)
@@ -102,6 +103,9 @@ func (s *Stream) list(r status.Record) {
 	number := int(tag - run.firstTag)
 	f := newFailure(run.op, number%run.count, r.Word())
 	f.Call = run.firstCall + number/run.count
+	if o := s.mixed[f.Call]; o != nil {
+		f.Index = o.index(f.Index)
+	}
 	s.failures = append(s.failures, f)
 }
 
