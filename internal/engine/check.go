@@ -222,7 +222,7 @@ func findBadPivot(pivots *Array, first, base int) error {
 		at := pivots.start/4 + k*l.Batch
 		for i := range l.Rows {
 			if p := all[at+i*l.Row]; uint32(p)-uint32(base) >= uint32(l.Rows) {
-				return fmt.Errorf("pivot %d of matrix %d is %d, which is out of range: rows count from %d to %d", base+i, first+k, p, base, base+l.Rows-1)
+				return errorf(ErrShape, "pivot %d of matrix %d is %d, which is out of range: rows count from %d to %d", base+i, first+k, p, base, base+l.Rows-1)
 			}
 		}
 	}

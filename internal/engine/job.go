@@ -275,8 +275,8 @@ func (j *job) runKernel(ctx context.Context) error {
 	return err
 }
 
-// runOrderZero gives the results for empty matrices: the determinant, its sign and rcond are 1, and
-// the logarithm and the status are 0.
+// runOrderZero gives the results for empty matrices: the determinant, its sign and rcond are 1,
+// the logarithm and the status are 0, and a complete Q is the identity.
 func (j *job) runOrderZero(ctx context.Context) error {
 	for i := j.inputs; i <= statusSlot; i++ {
 		out := &j.views[i]
@@ -284,13 +284,16 @@ func (j *job) runOrderZero(ctx context.Context) error {
 			continue
 		}
 		value := 1.0
-		if i == statusSlot || j.op == op.SLogDet && j.op.Operand(i).Form == op.RealNumber {
+		if i == statusSlot || j.op == op.QR || j.op == op.SLogDet && j.op.Operand(i).Form == op.RealNumber {
 			value = 0
 		}
-		source := constant(out.dtype, out.layout.Shape, value)
-		if err := copyArray(ctx, out, &source); err != nil {
+		if err := copyStaged(ctx, *out, constant(out.dtype, out.layout.Shape, value)); err != nil {
 			return err
 		}
+	}
+	if diagonal := j.views[j.inputs]; j.op == op.QR && !diagonal.layout.IsEmpty() {
+		diagonal.layout.Row, diagonal.layout.Cols = diagonal.layout.Row+diagonal.layout.Col, 1
+		return copyStaged(ctx, diagonal, constant(diagonal.dtype, diagonal.layout.Shape, 1))
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ func CheckSize(o *op.Operation, opts op.Options, m, n int) error {
 	switch {
 	case o.Inputs[0].Form == op.Square && m != n:
 		return errorf(ErrShape, "is not square: its matrices are %d×%d", m, n)
-	case min(m, n) == 0 && (o.IsFit() || opts.Has(op.Complete)):
+	case min(m, n) == 0 && o.IsFit():
 		return errorf(ErrShape, "has matrices of %d×%d, but needs at least one row and one column", m, n)
 	}
 	return checkLarge(o, opts, op.Size{M: m, N: n})

@@ -101,6 +101,13 @@ static void test_options(void) {
     OK(manymat_run(handle, "matmul", &o, in, 3, &in[2], 1, NULL));
     NEED(c[0] == 19 && c[1] == 27 && c[3] == 39);
 
+    double three = 3, six = 6, x;
+    manymat_array fit[] = {doubles(&three, 1, 1, 1), doubles(&six, 1, 1, 1)};
+    out[0] = doubles(&x, 1, 1, 1), out[1].type = out[2].type = MANYMAT_UNWANTED;
+    OK(manymat_run(handle, "lstsq", NULL, fit, 2, out, 3, NULL));
+    NEED(near(x, 2));
+    REFUSED(manymat_run(handle, "inv", NULL, fit, 1, &out[1], 1, NULL), TYPE, "unknown type");
+
     int count;
     in[0] = manymat_row_major(NULL, MANYMAT_C64, 7, 5, 3);
     OK(manymat_outputs("svd", NULL, in, 1, out, &count));

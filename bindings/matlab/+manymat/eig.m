@@ -3,14 +3,14 @@ function varargout = eig(varargin)
 %   D = manymat.eig(A) has a column of eigenvalues in each page.
 %   [V, D] = manymat.eig(A) has diagonal pages in D, and A*V = V*D.
 %   [V, D, W, STATUS] = manymat.eig(A) adds the left eigenvectors, with W'*A = D*W', and the status.
-%   'vector' or 'matrix' chooses the form of D.
+%   'vector' or 'matrix' chooses the form of D. 'balance' is the default, and there is no 'nobalance'.
 %
 %   The values ascend by real part. If A is an ordinary array whose pages are all Hermitian, they are
 %   real and V is unitary, as from manymat.eigh. For an Array the results are always complex.
 %
 %   See also manymat.Contents, manymat.eigh, manymat.schur.
 
-[inputs, options, words] = manymat.internal.parse(varargin, {}, {'vector', 'matrix'});
+[inputs, options, words] = manymat.internal.parse(varargin, {}, {'vector', 'matrix', 'balance'});
 A = inputs{1};
 if numel(inputs) > 1
     error('manymat:usage', 'eig takes one array: for a Hermitian A and a positive definite B, use manymat.eigh');

@@ -26,9 +26,12 @@ def test_results_are_of_the_same_kind(convert: Convert, double: Random) -> None:
 
 
 def test_results_of_several_steps(convert: Convert, double: Random) -> None:
-    a, b = double(3, 2), double(3)
-    for got, want in zip(manymat.lstsq(convert(a), convert(b)), np.linalg.lstsq(a, b), strict=True):
-        double.same(got, want)
+    b = double(3)
+    for a in (double(3, 0), double(3, 2)):
+        for got, want in zip(manymat.lstsq(convert(a), convert(b)), np.linalg.lstsq(a, b), strict=True):
+            double.same(got, want)
+    double.same(manymat.qr(convert(a[:, :0]), "complete").Q, np.eye(3))
+    double.same(manymat.pinv(convert(np.stack([a, a])), [0.99, 0]), np.linalg.pinv([a, a], [0.99, 0]))
     (u, s, vh), _ = manymat.svd(convert(a), check=False)
     u, s, vh = map(to_numpy, (u, s, vh))
     double.same(u.T @ u, np.eye(3))
@@ -99,7 +102,7 @@ def test_refusals() -> None:
     with pytest.raises(TypeError, match="'chek'"):
         manymat.inv(a, chek=False)  # type: ignore[call-overload]
     with pytest.raises(TypeError, match="one number"):
-        manymat.pinv(a, a[0])
+        manymat.lstsq(a, a, a[0])
     with pytest.raises(ValueError, match="do not broadcast"):
         manymat.solve([a, a], [a, a, a])
     with pytest.raises(ValueError, match="overlaps"):
@@ -163,6 +166,8 @@ def test_torch_streams_and_graphs(double: Random) -> None:
 
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
+        with pytest.raises(RuntimeError, match="being captured .* asked to wait"):
+            manymat.inv(source)
         x, status = manymat.inv(source, check=False)
     source *= 2
     graph.replay()

@@ -1,6 +1,7 @@
 """Functions with a name from numpy.linalg, against NumPy's."""
 
 import inspect
+import itertools
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from conftest import Random, adjoint
 import manymat
 
 SHARED = sorted(name for name in dir(manymat) if name.islower() and name[0] != "_" and hasattr(np.linalg, name))
-SHAPES = [(2, 3, 4, 4), (5, 3), (2, 3, 5)]
+SHAPES = [(2, 3, 4, 4), (5, 3), (2, 3, 5), (0, 0), (2, 3, 0), (2, 0, 3), (0, 3, 2)]
 
 
 def agree(random: Random, name: str, *arguments: Any, **options: Any) -> None:
@@ -64,6 +65,16 @@ def test_qr_and_pinv(random: Random, shape: tuple[int, ...]) -> None:
         agree(random, "qr", random(*shape), mode)
     for options in ({}, {"rcond": 0.5}, {"rtol": 0.5}, {"rtol": None}):
         agree(random, "pinv", random(*shape), **options)
+
+
+def test_pinv_takes_a_cutoff_for_each_matrix(double: Random) -> None:
+    for rtol in ([0.9, 0.9, 0.0], [[0.4], [0.9]], [0.5]):
+        agree(double, "pinv", double(2, 3, 4, 3)[..., ::-1], rtol=rtol)
+
+
+def test_lstsq_of_empty_matrices(random: Random) -> None:
+    for m, n, k in itertools.product((0, 3), (0, 2), ((), (0,), (2,))):
+        agree(random, "lstsq", random(m, n), random(m, *k))
 
 
 @pytest.mark.parametrize("shape", SHAPES)

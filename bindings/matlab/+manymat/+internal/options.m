@@ -9,6 +9,12 @@ options = struct('device', 'auto', 'threads', 0, 'flags', 0, 'alpha', 0, 'beta',
     'transposed', 0, 'diagonal', 0, 'rows', 0, 'cols', 0, 'resident', false);
 words = cell2struct(num2cell(false(size(known))), known, 2);
 flags = {};
+names = lower(cellfun(@char, given(cellfun(@(x) ischar(x) || isstring(x), given)), 'UniformOutput', false));
+for pair = {'vector', 'lower'; 'matrix', 'upper'}
+    if all(ismember(pair, names))
+        error('manymat:usage', 'the options ''%s'' and ''%s'' exclude each other', pair{:});
+    end
+end
 while ~isempty(given)
     if ~ischar(given{1}) && ~isstring(given{1})
         error('manymat:usage', 'the name of an option must be text, not %s', class(given{1}));

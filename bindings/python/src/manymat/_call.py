@@ -81,8 +81,8 @@ class Call:
         self._library, self._like, self._gpu = library, array, gpu
 
     def _choose_handle(self, device: str | Device | None) -> int:
-        if isinstance(device, str):
-            device = Device(device)
+        if device is not None and not isinstance(device, Device):
+            device = Device(str(device))  # which also serves a torch.device
         if self._gpu is None:
             device = device or self._library.device(self._like)
             return handle_of(device.name, device.threads) if device else handle_of("auto")
@@ -139,9 +139,11 @@ class Call:
         array = self._library.empty(self._like, self.shape + item, code)
         return array, self.describe(array, code, axes)
 
-    def then(self, operation: str, flags: int, inputs: list[Batch], outputs: list[Batch]) -> None:
+    def then(
+        self, operation: str, flags: int, inputs: list[Batch], outputs: list[Batch], numbers: Numbers | None = None
+    ) -> None:
         """Run a further operation towards the result. Only the first reports flagged matrices."""
-        _native.run(self.handle, operation, flags | self._modes, None, inputs, outputs, 0)
+        _native.run(self.handle, operation, flags | self._modes, numbers, inputs, outputs, 0)
 
     def result(self, collect: Callable[..., Any] | None = None) -> Any:
         """Return the only output, or all as collected, or raise for flagged matrices. check=False adds the status."""

@@ -1,7 +1,7 @@
 """QR factors, least squares and pseudo-inverses."""
 
+import itertools
 from collections.abc import Mapping
-from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from . import _native
 from ._call import Call
 from ._libraries import library_of
-from ._operand import C64, DTYPES, F32, F64, I32, MATRIX, ROWS, SCALAR, TRANSPOSED, Numbers
+from ._operand import C64, DTYPES, F32, F64, I32, MATRIX, ROWS, SCALAR, TRANSPOSED, Batch, Numbers, Shape
 from ._plan import Axes
 from ._results import FitResult, LstsqResult, QRResult
 from ._systems import flag, ndim, sides
@@ -51,15 +51,11 @@ def fit(
     return _fit((a, b) if weights is None else (a, b, weights), controls, rcond, ridge, axes).result(FitResult)
 
 
-def _cutoff(rcond: float | None) -> float:
-    if ndim(rcond) != 0:
-        raise TypeError("rcond or rtol must be one number for the whole batch")
-    return 0.0 if rcond is None else float(rcond)
-
-
 def _fit(inputs: Any, controls: Mapping[str, Any], rcond: float | None, ridge: float, axes: Axes) -> Call:
-    flags = flag(CUTOFF, rcond is not None) | flag(RIDGE, ridge)
-    return Call("lstsq", inputs, controls, flags, Numbers(ridge=ridge, cutoff=_cutoff(rcond)), axes)
+    if ndim(rcond) != 0:
+        raise TypeError("rcond must be one number for the whole batch")
+    numbers = Numbers(ridge=float(ridge), cutoff=float(rcond or 0))
+    return Call("lstsq", inputs, controls, flag(CUTOFF, rcond is not None) | flag(RIDGE, ridge), numbers, axes)
 
 
 def lstsq(a: Any, b: Any, rcond: float | None = None, *, vector: bool | None = None, **controls: Any) -> Any:
@@ -71,14 +67,35 @@ def lstsq(a: Any, b: Any, rcond: float | None = None, *, vector: bool | None = N
     As in NumPy, the residuals of a single matrix are empty unless m > n = rank. A batch, or a call with check=False,
     always has them. See fit, which is faster.
     """
-    if _cutoff(rcond) < 0:
+    if rcond is not None and ndim(rcond) == 0 and rcond < 0:
         rcond = float(np.finfo(DTYPES[F32 if _is_single(a) and _is_single(b) else F64]).eps)
-    call = _fit((a, b), controls, rcond, 0, sides(b, vector))
-    _, code, _, m, n, *_ = call.inputs[0]
-    if not call.shape and controls.get("check", True) and (m <= n or _integer(call, 2) < n):
+    axes = sides(b, vector)
+    m, n = _lengths(a, 2)
+    *_, k = (1,) if axes else _lengths(b, 2)
+    if 0 in (m, n, k):
+        a, b = _padded(a, MATRIX), _padded(b, ROWS if axes else MATRIX)
+    call = _fit((a, b), controls, rcond, 0, axes)
+    code = call.inputs[0][1]
+    if 0 in (n, k):
+        call.outputs[0], _ = call.empty((n,), code, ROWS) if axes else call.empty((n, k), code, MATRIX)
+    if k == 0 or (not call.shape and controls.get("check", True) and (m <= n or _integer(call, 2) < n)):
         call.outputs[1], _ = call.empty((0,), code & ~C64, ROWS)
-    call.outputs.append(_singular_values(call))
+    call.outputs.append(_singular_values(call) if min(m, n) else call.empty((0,), code & ~C64, ROWS)[0])
     return call.result(LstsqResult)
+
+
+def _lengths(x: Any, axes: int) -> Shape:
+    """Return those of an argument's last axes, with 1 for any that it lacks."""
+    return ((1,) * axes + tuple(x.shape if hasattr(x, "shape") else np.shape(x)))[-axes:]
+
+
+def _padded(x: Any, axes: int) -> Any:
+    """Give empty items a row and a column, of zeros. A product without terms makes them, in any library."""
+    if 0 in _lengths(x, axes.bit_count())[:1]:
+        x = Call("matmul", (np.empty((1, 0), np.float32), x), {}, axes=(("b", axes), ("c", axes))).result()
+    if axes == MATRIX and 0 in _lengths(x, 1):
+        x = Call("matmul", (x, np.empty((0, 1), np.float32)), {}).result()
+    return x
 
 
 def _is_single(x: Any) -> bool:
@@ -105,21 +122,43 @@ def _singular_values(call: Call) -> Any:
 
 def pinv(
     a: Any,
-    rcond: float | None = None,
+    rcond: Any = None,
     hermitian: bool = False,
     *,
-    rtol: float | EllipsisType | None = ...,
+    rtol: Any = ...,
     **controls: Any,
 ) -> Any:
     """Return the pseudo-inverse of each matrix of a, whose shape is (..., m, n).
 
     Singular values up to rcond, or rtol, times the largest count as zero. The default is NumPy's 1e-15 in double
     precision. In single precision, and with rtol=None, it is max(m, n) times the epsilon. hermitian is ignored.
+
+    Either may be a host array that broadcasts to the batch. Then each run of equal values takes a call of its own.
     """
-    if not isinstance(rtol, EllipsisType):
+    if rtol is not ...:
         if rcond is not None:
             raise ValueError("pinv: give rcond or rtol, not both")
         rcond = rtol
     elif rcond is None and not _is_single(a):
         rcond = 1e-15
-    return Call("pinv", (a,), controls, flag(CUTOFF, rcond is not None), Numbers(cutoff=_cutoff(rcond))).result()
+    if ndim(rcond) == 0:
+        return Call("pinv", (a,), controls, flag(CUTOFF, rcond is not None), Numbers(cutoff=float(rcond or 0))).result()
+    if controls.get("out") is not None:
+        raise ValueError("pinv: out needs one rcond or rtol for the whole batch")
+    given = np.asarray(rcond, np.float64)
+    least = float(given.min()) if given.size else 0.0
+    call = Call("pinv", (a,), controls, CUTOFF, Numbers(cutoff=least))
+    first = 0
+    for cutoff, run in itertools.groupby(np.broadcast_to(given, call.shape).ravel().tolist()):
+        count = len(list(run))
+        if cutoff != least:
+            matrices, inverses = (_members(batch, first, count) for batch in (call.inputs[0], call.batches[0]))
+            call.then("pinv", CUTOFF, [matrices], [inverses], Numbers(cutoff=cutoff))
+        first += count
+    return call.result()
+
+
+def _members(batch: Batch, first: int, count: int) -> Batch:
+    data, code, _, rows, cols, batch_stride, row_stride, col_stride = batch
+    data += first * batch_stride * DTYPES[code].itemsize
+    return data, code, count, rows, cols, batch_stride, row_stride, col_stride

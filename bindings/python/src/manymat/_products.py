@@ -49,7 +49,7 @@ def cov(
     If not rowvar, the samples are the rows. If not center, the mean stays in them. loading is added to the diagonal.
     """
     flags = _covariance(rowvar, center, loading)
-    return Call("cov", (data,), controls, flags, Numbers(loading=loading, ddof=ddof)).result()
+    return Call("cov", (data,), controls, flags, Numbers(loading=float(loading), ddof=ddof)).result()
 
 
 def covinv(
@@ -67,4 +67,4 @@ def covinv(
     return_rcond is as for inv.
     """
     flags = _covariance(rowvar, center, loading) | flag(RCOND, return_rcond)
-    return conditioned(Call("covinv", (data,), controls, flags, Numbers(loading=loading, ddof=ddof)))
+    return conditioned(Call("covinv", (data,), controls, flags, Numbers(loading=float(loading), ddof=ddof)))
