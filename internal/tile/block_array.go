@@ -89,15 +89,29 @@ func (b *arrayBlock) down(from Index, f func(i Index, way int)) {
 
 // sum returns the total of what add makes of some rows, starting from zeros of the right kind.
 func (b *arrayBlock) sum(from Index, zero Scalar, add func(total Scalar, i Index) Scalar, combine func(x, y Scalar) Scalar) Scalar {
-	partial, totals := make([]Variable, b.ways), make([]Scalar, b.ways)
-	for way := range partial {
-		partial[way] = b.k.NewVariable(zero)
+	return b.sums(1, from, zero, func(_ int, total Scalar, i Index) Scalar { return add(total, i) }, combine)[0]
+}
+
+// sums makes several of them in one pass.
+func (b *arrayBlock) sums(count int, from Index, zero Scalar, add func(n int, total Scalar, i Index) Scalar, combine func(x, y Scalar) Scalar) []Scalar {
+	partial := make([]Variable, count*b.ways)
+	for n := range partial {
+		partial[n] = b.k.NewVariable(zero)
 	}
-	b.down(from, func(i Index, way int) { partial[way].Set(add(partial[way].Get(), i)) })
-	for way, v := range partial {
-		totals[way] = v.Get()
+	b.down(from, func(i Index, way int) {
+		for n := range count {
+			v := partial[n*b.ways+way]
+			v.Set(add(n, v.Get(), i))
+		}
+	})
+	totals, terms := make([]Scalar, count), make([]Scalar, b.ways)
+	for n := range totals {
+		for way := range terms {
+			terms[way] = partial[n*b.ways+way].Get()
+		}
+		totals[n] = byHalves(terms, combine)
 	}
-	return byHalves(totals, combine)
+	return totals
 }
 
 func (b *arrayBlock) Column(j Index) Line {
@@ -181,11 +195,38 @@ func (u arrayLine) SubtractUnder(tops []Slice, j Index, corners []Scalar, f func
 
 func (u arrayLine) subtract(cols Span, f func(j Index, product Scalar) Scalar) {
 	k := u.k
-	u.eachColumn(cols, func(j Index, y Slice) {
-		multiple := f(j, u.sum(u.from, k.Element(0), func(total Scalar, i Index) Scalar {
-			return total.AddMul(u.at(i).Conj(), y.At(i))
-		}, Scalar.Add))
-		k.forgetRecent() // loading the column again is cheaper than spilling it
-		u.down(u.from, func(i Index, _ int) { y.Set(i, y.At(i).SubMul(u.at(i), multiple)) })
+	u.eachBand(cols, func(first Index, count int) {
+		y := func(n int) Slice { return u.a.Column(first.Plus(n)) }
+		multiples := u.sums(count, u.from, k.Element(0), func(n int, total Scalar, i Index) Scalar {
+			return total.AddMul(u.at(i).Conj(), y(n).At(i))
+		}, Scalar.Add)
+		for n, product := range multiples {
+			multiples[n] = f(first.Plus(n), product)
+		}
+		k.forgetRecent() // loading the columns again is cheaper than spilling them
+		u.down(u.from, func(i Index, _ int) {
+			for n, multiple := range multiples {
+				y(n).Set(i, y(n).At(i).SubMul(u.at(i), multiple))
+			}
+		})
+	})
+}
+
+// eachBand covers a span of columns with bands. A CPU takes as many at a time as half its registers have partial
+// sums for: they share the loads of the line, and fill each other's waits.
+func (b *arrayBlock) eachBand(cols Span, f func(first Index, count int)) {
+	const widest = 3
+	k := b.k
+	width := min(k.Target.Registers*k.real.Size()/k.DType.Size()/(2*b.ways), widest)
+	if width <= 1 {
+		b.eachColumn(cols, func(j Index, _ Slice) { f(j, 1) })
+		return
+	}
+	k.split(func() {
+		k.settle()
+		k.eachRun(k.intersect(cols, Below(b.a.Cols)), width, func(first Index, count int) {
+			f(first, count)
+			k.settle()
+		})
 	})
 }
