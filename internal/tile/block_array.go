@@ -10,6 +10,8 @@ type arrayBlock struct {
 	ways, turn int
 	// copied holds the line.
 	copied Slice
+	// prefetch asks for a part of the next block, in step j.
+	prefetch func(j Index)
 }
 
 // shortColumn is the most rows for which the loops down a whole column are written out, and a line is kept at hand.
@@ -24,6 +26,7 @@ type arrayLine struct {
 
 func (k *Kernel) loadArrayBlock(rows Rows, cols int, from []Operand) *arrayBlock {
 	b := &arrayBlock{k: k, rows: rows.Height, ways: k.ways(rows.Height)}
+	b.prefetch = func(j Index) { rows.prefetchNext(from[0], j) }
 	b.turn = max(b.ways, 4)
 	b.a = k.NewArray(roundUp(b.rows, b.turn), cols)
 	b.copied = k.NewSlice(k.DType, b.a.Rows)
@@ -68,7 +71,10 @@ func (b *arrayBlock) steps(n, direction int, _ bool, body func(j Index)) {
 	if direction < 0 {
 		b.k.EachBack(n, body)
 	} else {
-		b.k.Each(Below(n), body)
+		b.k.Each(Below(n), func(j Index) {
+			b.prefetch(j)
+			body(j)
+		})
 	}
 }
 

@@ -11,6 +11,9 @@ import (
 // vectorBytes is the widest access of a GPU lane.
 const vectorBytes = 16
 
+// prefetchBytes is a line of a CPU's caches.
+const prefetchBytes = 64
+
 // place is where one element lies. Unlike in the IR, the address counts whole elements.
 type place struct {
 	ir.Address

@@ -60,6 +60,26 @@ func (r Rows) of(o Operand) Operand {
 	return o
 }
 
+// prefetchNext has a CPU ask for part j of the run that follows, in an operand with ManyRows. There are as many parts as
+// columns. Its own prefetchers fall behind, since it reads in bursts, from as many places as it has lanes.
+func (r Rows) prefetchNext(o Operand, j Index) {
+	k := o.k
+	if k.Target.IsGPU() || k.call != nil || o.rows != ManyRows || o.storage.Packing < Dense {
+		return
+	}
+	size, rows, column := int64(o.dtype.Size()), k.param(RowsParam), k.IntOf(j).as(ir.I64)
+	start := r.first.Plus(r.Height).with(ir.Mul, int64(o.cols)).Add(column.with(ir.Mul, int64(r.Height)))
+	if o.storage.ColumnMajor {
+		start = r.first.Plus(r.Height).Add(column.do(ir.Mul, rows))
+	}
+	for item := range k.items {
+		at := start.with(ir.Mul, size).Add(rows.with(ir.Mul, int64(item*o.cols)*size))
+		for bytes := 0; bytes < r.Height*int(size); bytes += prefetchBytes {
+			k.b.Prefetch(o.buffer, at.Plus(bytes).v)
+		}
+	}
+}
+
 // Row returns row i of the run.
 func (r Rows) Row(i Index) Row {
 	return func(o Operand, j Index) Scalar {

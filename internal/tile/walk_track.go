@@ -188,10 +188,9 @@ func (l Track) loadOnCPU(t Int) []Scalar {
 func (l Track) onCPU(t Int, access func(first int, places []place)) {
 	w, k := l.w, l.w.k
 	if w.Prefetch && l.adjacent {
-		const lineBytes = 64
 		rowBytes := k.lanes * k.DType.Size()
 		ahead := k.param(ItemStrideParam+l.operand).Add(t).with(ir.Mul, int64(rowBytes))
-		for bytes := 0; bytes < w.Run*rowBytes; bytes += lineBytes {
+		for bytes := 0; bytes < w.Run*rowBytes; bytes += prefetchBytes {
 			k.b.Prefetch(l.operand, ahead.Plus(bytes).v)
 		}
 	}
