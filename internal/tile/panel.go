@@ -258,7 +258,7 @@ func (p *panel) fold(f func(Scalar) Scalar, combine func(x, y Scalar) Scalar) Sc
 	k := p.k
 	result := k.NewVariable(k.Real(0))
 	p.eachRow(func(_ Index, row line, held Span) {
-		k.eachRun(k.intersect(held, Below(p.cols)), unrolled, func(first Index, count int) {
+		k.eachRun(k.intersect(held, Below(p.cols)), 2*unrolled, func(first Index, count int) {
 			terms := make([]Scalar, count)
 			for t := range terms {
 				terms[t] = f(row.at(first.Plus(t)))

@@ -27,11 +27,7 @@ func (p *panel) swapRows(j Index, partner Int, among, cols Span) {
 		return
 	}
 	here, there := p.row(j), p.row(Index{base: partner.v, hi: p.rows - 1})
-	k.eachRun(k.intersect(cols, Below(p.cols)), 2, func(first Index, count int) {
-		for t := range count {
-			exchange(here, first.Plus(t), there, first.Plus(t))
-		}
-	})
+	k.eachRun(k.intersect(cols, Below(p.cols)), 1, func(c Index, _ int) { exchange(here, c, there, c) })
 }
 
 // undoOnColumns exchanges only the columns' numbers. Store then gathers each from where it lies.

@@ -13,16 +13,15 @@ import (
 // an 8-byte lane is sign-extended too.
 type lowerer struct {
 	emitter
-	p        *ir.Program
-	defs     []*ir.Instr
-	regs     []vreg // for each value that is not a constant
-	holds    []vreg // for each variable, the constant that it is sure to hold, if any
-	first    vreg   // the block's first item
-	lane     vreg   // the lanes' numbers, once the program has asked for them
-	ranges   []interval
-	closers  []func()
-	gathered gathered
-	staging  int // the offset in the frame of the vectors through which single lanes are reached
+	p       *ir.Program
+	defs    []*ir.Instr
+	regs    []vreg // for each value that is not a constant
+	holds   []vreg // for each variable, the constant that it is sure to hold, if any
+	first   vreg   // the block's first item
+	lane    vreg   // the lanes' numbers, once the program has asked for them
+	ranges  []interval
+	closers []func()
+	staging int // the offset in the frame of the vectors through which single lanes are reached
 }
 
 func lower(p *ir.Program, t *target) (*function, error) {
@@ -179,14 +178,14 @@ func (l *lowerer) forgetAssigned(i, direction int) {
 // openRegion starts a region whose last instructions are those of last, unless that is nil.
 func (l *lowerer) openRegion(r *region, test func() Condition, last func()) {
 	l.open(r, test)
-	l.closers, l.gathered = append(l.closers, last), gathered{}
+	l.closers = append(l.closers, last)
 }
 
 func (l *lowerer) closeRegion() {
 	if last := l.closers[len(l.closers)-1]; last != nil {
 		last()
 	}
-	l.closers, l.gathered = l.closers[:len(l.closers)-1], gathered{}
+	l.closers = l.closers[:len(l.closers)-1]
 	l.close()
 }
 

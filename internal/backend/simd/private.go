@@ -16,9 +16,8 @@ func (l *lowerer) privateElements() int {
 type column struct {
 	at address
 	// If lanes differ, a machine with VGather has indices: the lanes that each lane adds. Another has
-	// a register for each lane, numbered on from offsets: the bytes that it adds; and from peers: the
-	// mask of the lanes that add the same.
-	indices, offsets, peers vreg
+	// a register for each lane, numbered on from offsets: the bytes that it adds.
+	indices, offsets vreg
 }
 
 func (l *lowerer) private(in *ir.Instr) {
@@ -88,7 +87,7 @@ func (l *lowerer) spread(at address, t term) column {
 		})
 		return c
 	}
-	// perLane does f for each lane, and returns the first of the consecutive registers that have the results.
+	// perLane returns the first of the consecutive registers that f gives for the lanes.
 	perLane := func(f func(lane int) vreg) vreg {
 		first := f(0)
 		for lane := 1; lane < l.lanes(); lane++ {
@@ -96,25 +95,16 @@ func (l *lowerer) spread(at address, t term) column {
 		}
 		return first
 	}
-	// staged passes the lanes of t through memory.
-	staged := func(op Opcode, read func(lane address) vreg) vreg {
-		return l.once(expression{op: op, x: t.value}, func() vreg {
-			l.write(VStore, l.stage(0), t.value, 0)
-			return perLane(func(lane int) vreg { return read(l.stage(0).plus(lane * l.laneBytes())) })
-		})
-	}
-	numbers := staged(Load, l.readLane)
+	numbers := l.once(expression{op: LoadSigned32, x: t.value}, func() vreg {
+		l.write(VStore, l.stage(0), t.value, 0)
+		return perLane(func(lane int) vreg { return l.readLane(l.stage(0).plus(lane * l.laneBytes())) })
+	})
 	c.offsets = l.once(expression{op: MulImm, x: t.value, imm: int64(t.factor)}, func() vreg {
 		return perLane(func(lane int) vreg { return l.doImm(MulImm, none, numbers+vreg(lane), t.factor*l.VectorBytes) })
-	})
-	c.peers = l.once(expression{op: VEqual, x: t.value}, func() vreg {
-		copies := staged(VTakeLane, func(lane address) vreg { return l.read(vectorClass, VBroadcast, none, lane, 0) })
-		return perLane(func(lane int) vreg { return l.do(VEqual, copies+vreg(lane), t.value) })
 	})
 	return c
 }
 
-// Without VGather, gather and scatter touch only whole vectors, so that stores are forwarded to loads.
 func (l *lowerer) gather(c column) vreg {
 	switch {
 	case c.indices != none:
@@ -122,16 +112,13 @@ func (l *lowerer) gather(c column) vreg {
 	case c.offsets == none:
 		return l.read(vectorClass, VLoad, none, c.at, 0)
 	}
-	vectors := l.vectorsOf(c)
-	x := vectors[0]
+	x := l.read(vectorClass, VLoad, none, c.of(0), 0)
 	for lane := 1; lane < l.lanes(); lane++ {
-		x = l.doImm(VTakeLane, x, vectors[lane], lane)
+		x = l.doImm(VTakeLane, x, l.read(vectorClass, VLoad, none, c.of(lane), 0), lane)
 	}
 	return x
 }
 
-// Lanes that share a vector all store the whole of its new value. So no load has to wait for
-// another lane's store, which the processor could not predict.
 func (l *lowerer) scatter(c column, x vreg) {
 	switch {
 	case c.indices != none:
@@ -139,30 +126,15 @@ func (l *lowerer) scatter(c column, x vreg) {
 	case c.offsets == none:
 		l.write(VStore, c.at, x, 0)
 	default:
-		for lane, old := range l.vectorsOf(c) {
-			l.write(VStore, c.of(lane), l.blend(c.peers+vreg(lane), x, old), 0)
+		lanes := make([]address, l.lanes())
+		for lane := range lanes {
+			lanes[lane] = c.of(lane).plus(lane * l.laneBytes())
 		}
+		l.storeRun(lanes, l.laneBytes(), []vreg{x})
 	}
-	l.gathered = gathered{}
 }
 
-// gathered is the last column that was read, while no store or region has come since.
-type gathered struct {
-	column
-	vectors []vreg
-}
-
-// vectorsOf returns, for each lane, the whole vector in which its element lies.
-func (l *lowerer) vectorsOf(c column) []vreg {
-	if l.gathered.column != c {
-		l.gathered = gathered{c, make([]vreg, l.lanes())}
-		for lane := range l.lanes() {
-			l.gathered.vectors[lane] = l.read(vectorClass, VLoad, none, c.of(lane), 0)
-		}
-	}
-	return l.gathered.vectors
-}
-
+// of returns the address of the vector in which a lane's element lies.
 func (c column) of(lane int) address {
 	c.at.index = c.offsets + vreg(lane)
 	return c.at
