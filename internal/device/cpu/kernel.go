@@ -144,8 +144,21 @@ func (k *Kernel) runBlocks(h *simd.Header, first, end, live int64) {
 	h.First, h.End, h.Live = first, end, live
 	for next := k.entry; first < end && next != 0; {
 		h.Budget = k.budget
-		next = call(next, h) // its stack check lets the scheduler in
+		if Watch == nil {
+			next = call(next, h) // its stack check lets the scheduler in
+		} else {
+			next = watched(next, h)
+		}
 	}
+}
+
+// Watch, unless nil, makes each entry into generated code, so that a tool can time those. It must be set before any
+// kernel runs.
+var Watch func(enter func())
+
+func watched(entry uintptr, h *simd.Header) (resume uintptr) {
+	Watch(func() { resume = call(entry, h) })
+	return resume
 }
 
 var escape struct {

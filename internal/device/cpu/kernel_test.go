@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -11,7 +12,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"unsafe"
 
 	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/ir"
@@ -140,6 +140,9 @@ func TestLanesShareAnItem(t *testing.T) {
 func TestLongKernelsPauseAndResume(t *testing.T) {
 	const side = 256
 	const total = side * side * 16
+	calls := 0
+	Watch = func(enter func()) { calls++; enter() }
+	defer func() { Watch = nil }()
 	eachNative(t, func(t *testing.T, on target) {
 		var b *ir.Builder
 		loop := func(turns ir.Value, body func()) func() {
@@ -164,20 +167,12 @@ func TestLongKernelsPauseAndResume(t *testing.T) {
 			c.write(func() { b.Set(sum, b.Do(ir.Add, b.Get(sum), b.Int(on.integer, 1))) })()
 			b.Store(ownItem(b, 1, ir.I32), b.Get(sum))
 			k := mustCompile(t, mustFinish(t, b), on.Backend)
-			counts := make([]int32, c.items)
-			h := newFrame(k.code)
-			h.Args.Params[0], h.End, h.Live = total, int64(c.items), int64(min(c.items, on.lanes))
-			var pinner runtime.Pinner
-			pinner.Pin(&counts[0])
-			h.Args.Buffers[1] = ir.Buffer{Addr: uint64(uintptr(unsafe.Pointer(&counts[0]))), Stride: 4}
-			calls := 0
-			for next := k.entry; next != 0; calls++ {
-				h.Budget = budget
-				next = call(next, h)
+			args, memory := launch(c.items, 4)
+			args.Params[0], calls = total, 0
+			if err := k.Run(args, &memory); err != nil {
+				t.Fatal(err)
 			}
-			pinner.Unpin()
-			runtime.KeepAlive(k)
-			if got := int(counts[c.items-1]) * max(c.items/on.lanes, 1); got != total || calls < total/budget {
+			if got := int(binary.LittleEndian.Uint32(memory[1])) * max(c.items/on.lanes, 1); got != total || calls < total/budget {
 				t.Errorf("%s: %d calls counted to %d, but at least %d should count to %d", c.name, calls, got, total/budget, total)
 			}
 		}

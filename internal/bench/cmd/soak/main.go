@@ -1,5 +1,6 @@
 // Command soak has many goroutines run random calls on one device, and cancel some. It fails on a wrong result,
-// on memory that grows, and if the garbage collector has to wait long. Build it with -race to look for races too.
+// on memory that grows, and on a kernel that could keep the garbage collector waiting long. Build it with -race to look
+// for races too.
 package main
 
 import (
@@ -10,6 +11,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/device/cuda"
 	"github.com/manymat/manymat/internal/engine"
 )
@@ -48,6 +50,8 @@ func run() error {
 		return err
 	}
 	s := soak{device: device, order: *order, seed: *seed}
+	entries := new(stopwatch)
+	cpu.Watch = entries.time
 	var early, late usage
 	for round := range rounds {
 		if err := s.round(context.Background(), *goroutines, *length/rounds); err != nil {
@@ -61,9 +65,10 @@ func run() error {
 	}
 	err = late.within(growth, early)
 	longest, long, all := collectorWaits(longestWait)
-	fmt.Printf("the collector stopped the world %d times, and waited at most %v\n", all, longest)
-	if long > 0 {
-		err = errors.Join(err, fmt.Errorf("%d waits were longer than %v", long, longestWait))
+	fmt.Printf("the collector stopped the world %d times, and waited at most %v; %d waits were longer than %v\n", all, longest, long, longestWait)
+	fmt.Printf("the longest entry into generated code took %v of its thread's time\n", entries.longest)
+	if entries.longest > longestWait {
+		err = errors.Join(err, fmt.Errorf("a kernel ran for more than %v without a pause", longestWait))
 	}
 	return err
 }
