@@ -30,7 +30,7 @@ func FromBytes(t array.DType, data []byte, first int, l array.Layout) (*Array, e
 // New returns a row-major array of zeros in the device's memory: the host's unless it is a GPU.
 // A GPU's memory is freed by Close, or else some time after the array and its views become unreachable.
 func (d *Device) New(t array.DType, s array.Shape) (*Array, error) {
-	a, err := d.alloc(t, s)
+	a, err := d.allocWith(allocHost, t, s)
 	if err == nil && a.mem.onGPU() {
 		if err = d.gpu.zero(a.mem.addr, a.mem.size); err != nil {
 			return nil, errors.Join(err, a.Close())
@@ -39,8 +39,12 @@ func (d *Device) New(t array.DType, s array.Shape) (*Array, error) {
 	return a, err
 }
 
-// alloc is New, but leaves a GPU's memory undefined. A nil device stands for the host.
+// alloc is New, but leaves the memory undefined. A nil device stands for the host.
 func (d *Device) alloc(t array.DType, s array.Shape) (*Array, error) {
+	return d.allocWith(allocHostUndefined, t, s)
+}
+
+func (d *Device) allocWith(onHost func(bytes int) (*memory, error), t array.DType, s array.Shape) (*Array, error) {
 	if err := s.Check(); err != nil {
 		return nil, errorf(ErrShape, "%v", err)
 	}
@@ -48,7 +52,7 @@ func (d *Device) alloc(t array.DType, s array.Shape) (*Array, error) {
 	bytes := s.Len() * t.Size()
 	if !d.IsGPU() {
 		var err error
-		if a.mem, err = allocHost(bytes); err != nil {
+		if a.mem, err = onHost(bytes); err != nil {
 			return nil, err
 		}
 		return a, nil
@@ -70,7 +74,7 @@ func (d *Device) alloc(t array.DType, s array.Shape) (*Array, error) {
 // frees it, since slices of it may outlive it. For any other device it is ordinary memory.
 func (d *Device) NewPinned(t array.DType, s array.Shape) (*Array, error) {
 	if !d.IsGPU() || s.Check() != nil {
-		return d.alloc(t, s)
+		return d.New(t, s)
 	}
 	m := &memory{gpu: d, size: s.Len() * t.Size(), pinned: true}
 	if m.size > 0 {

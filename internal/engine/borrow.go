@@ -49,7 +49,7 @@ func (a *Array) Block(i, j, rows, cols int) Array {
 // Members returns a view of count matrices, from the given one on. The array must have them.
 func (a *Array) Members(first, count int) Array { return a.matrices(first, count) }
 
-// Alloc is New, but leaves a GPU's memory undefined.
+// Alloc is New, but leaves the memory undefined.
 func (d *Device) Alloc(t array.DType, s array.Shape) (*Array, error) { return d.alloc(t, s) }
 
 // Synchronize waits for every stream of a GPU, whoever owns it.

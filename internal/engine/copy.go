@@ -131,7 +131,11 @@ func constant(t array.DType, s array.Shape, value float64) Array {
 // fill sets every element of a host array, as constant does.
 func fill(a *Array, value float64) {
 	if value == 0 && a.layout.IsRowMajor() {
-		clear(a.mem.host[a.start : a.start+a.bytes()])
+		if all := a.mem.host[a.start : a.start+a.bytes()]; len(all) < 2*parallelBytes {
+			clear(all)
+		} else {
+			inParallel(len(all), 1, func(first, count int) { clear(all[first:][:count]) })
+		}
 		return
 	}
 	source := constant(a.dtype, a.layout.Shape, value)

@@ -3,6 +3,7 @@ package engine
 import (
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 )
@@ -104,6 +105,22 @@ func allocHost(bytes int) (*memory, error) {
 	}
 	words := make([]uint64, (bytes+7)/8)
 	return &memory{host: Bytes(words)[:bytes], size: bytes}, nil
+}
+
+// allocHostUndefined is allocHost for memory that is about to be overwritten. One thread would take longer to clear
+// much of it than all threads take to fill it with inverses.
+func allocHostUndefined(bytes int) (*memory, error) {
+	if bytes < parallelBytes {
+		return allocHost(bytes)
+	}
+	if err := CheckHostMemory(bytes); err != nil {
+		return nil, err
+	}
+	// Only a Builder gets memory from Go without clearing it. No string of it outlives this function.
+	var b strings.Builder
+	b.Grow(bytes)
+	b.WriteByte(0)
+	return &memory{host: unsafe.Slice(unsafe.StringData(b.String()), bytes), size: bytes}, nil
 }
 
 // Bytes returns the memory of a slice.
