@@ -184,7 +184,7 @@ func TestFarJumpsAndSpills(t *testing.T) {
 	if !slices.Contains(Available(), NEON) {
 		t.Skip("on x86 one instruction reaches everything")
 	}
-	const length, passes, megabyte = 5000, 12, 1 << 20
+	const length, passes, megabyte = 5000, 13, 1 << 20
 	b := ir.NewBuilder("far", 2, 2)
 	b.For(b.Int(ir.I64, 0), b.Int(ir.I64, 2), 1, func(ir.Value) {
 		x := b.Load(ownItem(b, 0, ir.I64), ir.I64, length)
