@@ -42,6 +42,17 @@ func TestPackedOutputsAreLikeTheFirstInput(t *testing.T) {
 	}
 }
 
+func TestPackedMatricesOfOrderOneKeepTheirShapes(t *testing.T) {
+	orders, row := Packed(must(NewOrders([]int{1, 1}))), must(FromSlice([]float64{2, 3}, 1, 1, 2))
+	column := row.Transpose()
+	for _, factors := range [][2]*Batch[float64]{{row, row}, {row, column}, {column, column}} {
+		a, b := factors[0], factors[1]
+		if c := must(MatMul(ctx, a, b, orders)); c.layout().Shape != b.layout().Shape || !slices.Equal(c.Data(), []float64{4, 9}) {
+			t.Errorf("a %v times a %v is a %v with %v", a, b, c, c.Data())
+		}
+	}
+}
+
 func TestMixedBatchesMayBeEmpty(t *testing.T) {
 	none := must(NewOrders(nil))
 	if x := must(Inv(ctx, must(New[float32](nil, 1, 1, 0)), Packed(none))); len(x.Data()) != 0 {

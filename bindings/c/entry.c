@@ -42,6 +42,12 @@ int manymat_pattern_create(manymat_pattern *pattern, int64_t n, int64_t values, 
 
 int manymat_pattern_destroy(manymat_pattern pattern) { GUARDED(goPatternDestroy(ID(pattern))); }
 
+int manymat_orders_create(manymat_orders *orders, int64_t count, const int64_t *each) {
+    GUARDED(goOrdersCreate((uintptr_t *)orders, count, (int64_t *)each));
+}
+
+int manymat_orders_destroy(manymat_orders orders) { GUARDED(goOrdersDestroy(ID(orders))); }
+
 int manymat_run(manymat_handle handle, const char *operation, const manymat_options *options, const manymat_array *inputs,
                 int input_count, const manymat_array *outputs, int output_count, int32_t *status) {
     GUARDED(goRun(ID(handle), (char *)operation, (manymat_options *)options, (manymat_array *)inputs, input_count,

@@ -55,7 +55,9 @@ func newRequest(operation *C.char, o *C.manymat_options, inputs *C.manymat_array
 		Alpha: complex(float64(o.alpha[0]), float64(o.alpha[1])), Beta: complex(float64(o.beta[0]), float64(o.beta[1])),
 		DDoF: int(o.ddof), Loading: float64(o.loading), Ridge: float64(o.ridge), Cutoff: float64(o.cutoff),
 	}
-	if r.Operation == op.SparseSolve.Name {
+	if r.Flags&(foreign.Packed|foreign.Padded) != 0 {
+		r.Orders, err = orders.Find(*(*uintptr)(unsafe.Pointer(&o.orders)))
+	} else if r.Operation == op.SparseSolve.Name {
 		r.Pattern, err = patterns.Find(*(*uintptr)(unsafe.Pointer(&o.pattern)))
 	}
 	return r, err

@@ -61,7 +61,9 @@ func operationCommand(o *op.Operation) *cobra.Command {
 	if o == op.QR {
 		parsedFlag(flags, &c.mode, "mode", "reduced", "the `mode`: reduced, complete for a square Q, or r for R alone", oneOf("reduced", "complete", "r"))
 	}
-	c.addBandedFlags(cmd)
+	if c.addBandedFlags(cmd); !o.IsBanded() {
+		flags.StringVar(&c.Orders, "orders", "", "a `file` with each matrix's "+orderOf(o)+"; the rest of its place is padding")
+	}
 	if o.SidesInput() >= 0 {
 		parsedFlag(flags, &c.RHS, "rhs", "", "the `form` of B where its shape fits both: vector or matrix",
 			choice(map[string]filejob.RHS{"vector": filejob.Vector, "matrix": filejob.Matrix}))
@@ -79,6 +81,17 @@ func operationCommand(o *op.Operation) *cobra.Command {
 	cmd.ValidArgsFunction = completeInput
 	offer(cmd, "output", choices(o))
 	return cmd
+}
+
+// orderOf says what differs among the matrices of a mixed batch.
+func orderOf(o *op.Operation) string {
+	switch {
+	case o.IsFit():
+		return "number of rows"
+	case o.IsCovariance():
+		return "number of samples"
+	}
+	return "order"
 }
 
 func names(operands []op.Operand) (list []string) {

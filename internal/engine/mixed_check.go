@@ -14,40 +14,37 @@ import (
 type mixture struct {
 	orders *Orders
 	packed bool
-	// squareSides says that the B of a product is square too.
-	squareSides bool
-	selection   *selection // of a group
+	// byColumns says how the first input's matrices are packed, and squareSides that the B of a product is square too.
+	byColumns, squareSides bool
+	selection              *selection // of a group
 }
 
 // takeOrders is the part of takeInputs that comes before the operands.
 func (j *job) takeOrders(c *Call) error {
-	switch o := c.Orders; {
-	case o.onGPU == nil:
+	switch {
+	case c.Orders.onGPU == nil:
 		return errorf(ErrOption, "the orders must come from NewOrders")
 	case j.op.IsBanded():
 		return errorf(ErrOption, "banded and sparse systems cannot have mixed orders")
 	case c.Plan != nil:
 		return errorf(ErrOption, "a call with mixed orders takes no plan")
-	case c.Packed && j.op.IsProduct() && c.Inputs[1] != nil:
-		b := c.Inputs[1].layout
-		j.squareSides = min(b.Rows, b.Cols) == 1 && max(b.Rows, b.Cols) == o.totals[2] && o.totals[2] > o.totals[1]
 	}
 	j.orders, j.packed = c.Orders, c.Packed
+	a, b, totals := c.Inputs[0], c.Inputs[1], c.Orders.totals
+	if j.byColumns = a != nil && a.layout.Rows > 1; j.packed && j.op.IsProduct() && b != nil {
+		// If all orders are 1, a square B has the length of a vector, and differs from one only in being like A.
+		l := b.layout
+		j.squareSides = min(l.Rows, l.Cols) == 1 && max(l.Rows, l.Cols) == totals[2] && (totals[2] > totals[1] || l.Rows > 1 == j.byColumns)
+	}
 	return nil
 }
 
 // sizeAt returns the size of the matrices that have order n.
 func (t *task) sizeAt(n int) op.Size {
-	switch s := t.size; {
-	case t.op.IsFit():
-		return op.Size{M: n, N: s.N, Sides: s.Sides}
-	case t.op.IsCovariance():
-		return op.Size{M: s.M, N: n, Sides: s.Sides}
-	case t.squareSides:
+	if t.squareSides {
 		return op.Order(n, n)
-	default:
-		return op.Order(n, s.Sides)
 	}
+	return t.op.MixedSize(t.size, n)
 }
 
 // dimsAt returns the rows and columns that operand i has at order n.
@@ -83,7 +80,7 @@ func (t *task) stored(i int, view array.Shape) array.Shape {
 	}
 	totals := t.orders.totals
 	switch rows, cols := t.varies(i); {
-	case rows && cols && t.arePackedByColumns():
+	case rows && cols && t.byColumns:
 		return array.Shape{Count: 1, Rows: totals[2], Cols: 1}
 	case rows && cols:
 		return array.Shape{Count: 1, Rows: 1, Cols: totals[2]}
@@ -94,9 +91,6 @@ func (t *task) stored(i int, view array.Shape) array.Shape {
 	}
 	return view
 }
-
-// arePackedByColumns reports whether the matrices of the first input are.
-func (t *task) arePackedByColumns() bool { return t.views[0].layout.Col != t.views[0].layout.Batch }
 
 // unpack checks the shape of a packed operand, and turns its layout into that of a view.
 func (t *task) unpack(i int) error {
@@ -117,7 +111,7 @@ func (t *task) unpack(i int) error {
 	default:
 		return errorf(ErrShape, "%s has shape %v, but packed for these orders it must have %v", t.name(i), l.Shape, t.stored(i, l.Shape))
 	}
-	l.Count = t.orders.count()
+	l.Count = t.orders.Count()
 	return nil
 }
 
@@ -160,8 +154,8 @@ func (j *job) checkMixed(c *Call) error {
 	switch size := j.sizeAt(largest.order); {
 	case !j.op.IsFit() && !j.op.IsCovariance() && j.size.M != j.size.N:
 		return errorf(ErrShape, "%s has matrices of %d×%d, but with mixed orders they must be square", j.name(0), j.size.M, j.size.N)
-	case o.count() != j.count:
-		return errorf(ErrShape, "there are %d orders for %d matrices", o.count(), j.count)
+	case o.Count() != j.count:
+		return errorf(ErrShape, "there are %d orders for %d matrices", o.Count(), j.count)
 	case j.count > 0 && (size.M > j.size.M || size.N > j.size.N):
 		place := j.views[0].layout
 		return errorf(ErrShape, "matrix %d has order %d, but its place in the batch is only %d×%d", o.index(largest.first), largest.order, place.Rows, place.Cols)

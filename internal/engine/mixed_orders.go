@@ -41,13 +41,13 @@ type listKey struct {
 type group struct{ order, first, count int }
 
 // NewOrders sorts the matrices into groups.
-func NewOrders(orders []int) (*Orders, error) {
+func NewOrders[Int int | int64](orders []Int) (*Orders, error) {
 	o, largest := &Orders{onGPU: map[listKey]*Array{}}, 0
 	for k, n := range orders {
 		if n < 1 || n > MaxMixedOrder {
 			return nil, errorf(ErrShape, "the order of matrix %d is %d, and must be from 1 to %d", k, n, MaxMixedOrder)
 		}
-		largest = max(largest, n)
+		largest = max(largest, int(n))
 	}
 	if err := (array.Shape{Count: len(orders), Rows: largest, Cols: largest}).Check(); err != nil {
 		return nil, errorf(ErrShape, "too many matrices for order %d: %v", largest, err)
@@ -67,7 +67,7 @@ func NewOrders(orders []int) (*Orders, error) {
 		o.lists[p] = make([]int64, len(orders)+ir.ListSlack)
 	}
 	for _, n := range orders {
-		for p, term := range [powers]int{1, n, n * n} {
+		for p, term := range [powers]int{1, int(n), int(n * n)} {
 			o.lists[p][next[n]] = int64(o.totals[p])
 			o.totals[p] += term
 		}
@@ -76,7 +76,8 @@ func NewOrders(orders []int) (*Orders, error) {
 	return o, nil
 }
 
-func (o *Orders) count() int { return o.totals[0] }
+// Count returns the number of matrices.
+func (o *Orders) Count() int { return o.totals[0] }
 
 // largest returns the group of the highest order, or an empty one of order 1.
 func (o *Orders) largest() group {
@@ -95,7 +96,7 @@ func (o *Orders) listOn(ctx context.Context, d *Device, power int) (*memory, err
 	defer o.mu.Unlock()
 	key := listKey{d, power}
 	if o.onGPU[key] == nil {
-		onHost, err := FromBytes(PointerType, Bytes(o.lists[power]), 0, array.RowMajor(array.Shape{Count: o.count(), Rows: 1, Cols: 1}))
+		onHost, err := FromBytes(PointerType, Bytes(o.lists[power]), 0, array.RowMajor(array.Shape{Count: o.Count(), Rows: 1, Cols: 1}))
 		if err == nil {
 			o.onGPU[key], err = onHost.To(ctx, d)
 		}
@@ -107,12 +108,12 @@ func (o *Orders) listOn(ctx context.Context, d *Device, power int) (*memory, err
 	return o.onGPU[key].mem, nil
 }
 
-// Release frees what o keeps on GPUs, as soon as no call or stream uses it.
+// Release frees what o keeps on GPUs. It waits for those, since a borrowed stream holds nothing.
 func (o *Orders) Release() (err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, list := range o.onGPU {
-		err = errors.Join(err, list.Close())
+	for key, list := range o.onGPU {
+		err = errors.Join(err, key.gpu.Synchronize(), list.Close())
 	}
 	clear(o.onGPU)
 	return err

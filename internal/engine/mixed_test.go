@@ -233,9 +233,15 @@ func checkMixed(t *testing.T, d *Device, c mixedCase, byColumns bool, orders []i
 
 func TestMixedCallsEqualPresortedOnes(t *testing.T) {
 	onDevices(t, func(t *testing.T, d *Device) {
-		many := scale(d, 5, 1500)
+		many := scale(d, 5, 500)
 		for i, c := range mixedCases {
+			if testing.Short() && i%4 != 1 {
+				continue
+			}
 			checkMixed(t, d, c, i%2 == 1, shuffled(map[int]int{1: 2, 3: 7 * many, 4: 1, 17: many/5 + 1}))
+			if !d.IsGPU() && i < 2 { // A CPU does not sweep this one.
+				checkMixed(t, d, c, false, shuffled(map[int]int{3: 7, 17: many / 2, 40: 1}))
+			}
 		}
 	})
 }

@@ -24,6 +24,8 @@ type Request struct {
 	// Values, unless empty, is the FILE or FILE:NAME that replaces the values of a sparse matrix.
 	Values    string
 	structure structure
+	// Orders, unless empty, is the FILE or FILE:NAME that has each matrix's order. The inputs and outputs are then padded.
+	Orders string
 	// Inputs has a FILE or FILE:NAME for each of the operation's inputs.
 	Inputs []string
 	Files  arrayfile.Options
@@ -52,6 +54,7 @@ type Job struct {
 	geometry
 	// Pattern is that of sparsesolve.
 	Pattern *manymat.Pattern
+	orders  []int
 	dtype   array.DType
 	// results has the outputs, then the status, then the step.
 	results []arrayfile.Header
@@ -76,6 +79,9 @@ func Open(ctx context.Context, r Request) (*Job, error) {
 	}
 	if err == nil {
 		j.geometry, err = measure(j.Request, sources)
+	}
+	if err == nil && r.Orders != "" {
+		err = j.readOrders(ctx)
 	}
 	if err != nil {
 		j.Close()

@@ -17,7 +17,7 @@ import (
 const (
 	partBytes     = 1 << 20
 	mostPartBytes = 32 << 20
-	// An iterative method keeps a GPU waiting on its slowest matrices, so it needs more.
+	// An iterative method keeps a GPU waiting on its slowest matrices, so it needs more. So do mixed orders.
 	enoughItems, enoughIterative = 512, 4096
 )
 
@@ -53,7 +53,7 @@ func (j *Job) itemsPerPart() (int, error) {
 		bytes += float64(h.DType.Size()) * float64(h.Item().Len())
 	}
 	enough, most := float64(enoughItems), float64(mostPartBytes)
-	if j.Op.Iterative() {
+	if j.Op.Iterative() || j.orders != nil {
 		enough = enoughIterative
 	}
 	// In Fortran order, a small box on several axes is scattered all over the file. A large one is copied.
@@ -156,7 +156,7 @@ func (j *Job) readInput(ctx context.Context, i int, b box, buffer *[]byte) (*arr
 // compute fills in the results of a part. Flagged matrices are not an error. The first part sets the call's device and
 // plan for all.
 func (j *Job) compute(ctx context.Context, p *part, call *engine.Call) error {
-	if err := errors.Join(wrap(call.Inputs[:], p.inputs), wrap(call.Outputs[:], p.outputs)); err != nil {
+	if err := errors.Join(wrap(call.Inputs[:], p.inputs), wrap(call.Outputs[:], p.outputs), j.mix(p, call)); err != nil {
 		return err
 	}
 	codes, steps := arrayfile.Elements[int32](p.results[j.result(Status)]), arrayfile.Elements[int32](p.results[j.result(Step)])

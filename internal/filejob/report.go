@@ -132,7 +132,7 @@ func (j *Job) noteResiduals(ctx context.Context, p *part, codes []int32) error {
 			return nil
 		}
 		var r float64
-		if in, out := load(p.inputs, i), load(outputs, i); j.Op.IsBanded() {
+		if in, out := j.load(p.inputs, 0, p.first, i), j.load(outputs, len(p.inputs), p.first, i); j.Op.IsBanded() {
 			r = j.bandedResidual(j.dtype, in, out[0])
 		} else {
 			r = verify.ResidualWith(j.Op, j.dtype, options, j.Coefficients, in, out)
@@ -146,9 +146,13 @@ func (j *Job) noteResiduals(ctx context.Context, p *part, codes []int32) error {
 	})
 }
 
-func load(operands []operand, i int) []verify.Matrix {
+// load returns matrix i of a part that starts with the given one, for the operands from number from on.
+func (j *Job) load(operands []operand, from, first, i int) []verify.Matrix {
 	loaded := make([]verify.Matrix, len(operands))
 	for k, o := range operands {
+		if j.orders != nil {
+			o.layout.Rows, o.layout.Cols = j.Op.Operand(from+k).Form.Dims(j.Op.MixedSize(j.size, j.orders[first+i]), j.options)
+		}
 		loaded[k] = verify.Load(o.Data, o.DType, 0, o.layout, i)
 	}
 	return loaded

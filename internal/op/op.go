@@ -102,6 +102,18 @@ type Size struct {
 // Order returns the Size of a call on square matrices.
 func Order(n, sides int) Size { return Size{n, n, sides} }
 
+// MixedSize returns the Size of the matrices that have order n, in a mixed batch whose places have the given Size. The
+// order of a fit counts its rows, and that of a covariance its samples.
+func (o *Operation) MixedSize(places Size, n int) Size {
+	switch {
+	case o.IsFit():
+		return Size{n, places.N, places.Sides}
+	case o.IsCovariance():
+		return Size{places.M, n, places.Sides}
+	}
+	return Order(n, places.Sides)
+}
+
 // Dims returns the size of one of the operand's matrices.
 func (f Form) Dims(s Size, opts Options) (rows, cols int) {
 	k := min(s.M, s.N)

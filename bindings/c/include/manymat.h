@@ -41,7 +41,7 @@ enum {
     MANYMAT_ERROR_OPTION = -4,       /* an option that does not apply, or a wrong value for one */
     MANYMAT_ERROR_OVERLAP = -5,      /* an output that shares memory with something, other than in place */
     MANYMAT_ERROR_DEVICE = -6,       /* memory or a stream that is not of the handle's device */
-    MANYMAT_ERROR_HANDLE = -7,       /* a handle or a pattern that was destroyed, or never created */
+    MANYMAT_ERROR_HANDLE = -7,       /* a handle, a pattern or orders that were destroyed, or never created */
     MANYMAT_ERROR_NO_GPU = -8,       /* the GPU is absent, too old or without a driver */
     MANYMAT_ERROR_MEMORY = -9,       /* the host or the GPU is out of memory */
     MANYMAT_ERROR_INTERRUPTED = -10, /* see manymat_set_interrupt; the outputs are undefined */
@@ -184,6 +184,22 @@ MANYMAT_API int manymat_pattern_create(manymat_pattern *pattern, int64_t n, int6
 /* Destroys a pattern, unless it is NULL. */
 MANYMAT_API int manymat_pattern_destroy(manymat_pattern pattern);
 
+/*
+ * The orders of a batch's matrices, where they differ. They serve any handle and thread, and any operation but the banded
+ * and sparse ones. For lstsq they count rows, and for cov and covinv samples.
+ *
+ * With MANYMAT_PADDED, each matrix is the leading block of its place in an ordinary array. With MANYMAT_PACKED, an array has
+ * a count of 1 and holds them back to back: square matrices as one column, column by column, or as one row, row by row;
+ * and right-hand sides, pivots and values stacked. Results of one size for all, such as determinants, are ordinary arrays.
+ */
+typedef struct manymat_orders_ *manymat_orders;
+
+/* Sorts count matrices by their orders. The array is in host memory, and is not needed afterwards. */
+MANYMAT_API int manymat_orders_create(manymat_orders *orders, int64_t count, const int64_t *each);
+
+/* Destroys orders, unless they are NULL. It waits for enqueued calls that use them; no captured graph may any more. */
+MANYMAT_API int manymat_orders_destroy(manymat_orders orders);
+
 /* All zeros give the defaults. Fields of later minor versions will be read only if a new flag asks for them. */
 typedef struct {
     uint32_t flags; /* from manymat_operations.h */
@@ -193,6 +209,7 @@ typedef struct {
     int64_t ddof;
     int64_t kl, ku;          /* for bandsolve: the diagonals below and above the main one */
     manymat_pattern pattern; /* for sparsesolve */
+    manymat_orders orders;   /* with MANYMAT_PACKED or MANYMAT_PADDED */
 } manymat_options;
 
 /*

@@ -26,6 +26,8 @@
 #define MANYMAT_COMPLETE         (1u << 18) /* give a square Q */
 #define MANYMAT_RIDGE            (1u << 19) /* add ridge times the squared norm of x to what is minimised */
 #define MANYMAT_CUTOFF           (1u << 20) /* take singular values up to cutoff times the largest as zero */
+#define MANYMAT_PACKED           (1u << 21) /* the matrices have the given orders, and lie back to back */
+#define MANYMAT_PADDED           (1u << 22) /* the matrices have the given orders, and each is the leading block of its place */
 
 /*
  * The operations, with the size of one matrix of each operand; k is the smaller of m and n. Operands have the type of the

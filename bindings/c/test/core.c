@@ -129,6 +129,24 @@ static void test_sparse(void) {
     REFUSED(manymat_run(handle, "sparsesolve", &o, in, 2, &in[1], 1, NULL), HANDLE, "pattern was destroyed");
 }
 
+static void test_mixed_orders(void) {
+    int64_t each[] = {1, 2, 1, 0};
+    double a[] = {2, 1, 3, 0, 1, 0}, b[] = {6, 1, 5, 1}, places[] = {2, 7, 7, 7, 1, 3, 0, 1, 4, 7, 7, 7};
+    int32_t status[3];
+    manymat_options o = defaults;
+    manymat_array in[] = {doubles(a, 1, 6, 1), doubles(b, 1, 4, 1)}, padded = doubles(places, 3, 2, 2);
+    REFUSED(manymat_orders_create(&o.orders, 4, each), SHAPE, "the order of matrix 3 is 0");
+    OK(manymat_orders_create(&o.orders, 3, each));
+    o.flags = MANYMAT_PACKED;
+    NEED(manymat_run(handle, "solve", &o, in, 2, &in[1], 1, status) == MANYMAT_FLAGGED);
+    NEED(b[0] == 3 && near(b[1], 1) && near(b[2], 2) && status[1] == 0 && status[2] == 1);
+    o.flags = MANYMAT_PADDED;
+    OK(manymat_run(handle, "inv", &o, &padded, 1, &padded, 1, NULL));
+    NEED(places[0] == 0.5 && places[3] == 7 && near(places[5], -3) && places[8] == 0.25);
+    OK(manymat_orders_destroy(o.orders));
+    REFUSED(manymat_run(handle, "inv", &o, &padded, 1, &padded, 1, NULL), HANDLE, "orders was destroyed");
+}
+
 static void test_device_memory(void) {
     void *a, *x, *codes;
     double result[8];
@@ -260,6 +278,7 @@ int main(int argc, char **argv) {
     test_refusals();
     test_options();
     test_sparse();
+    test_mixed_orders();
     test_device_memory();
     test_threads();
     test_fork();

@@ -10,6 +10,8 @@ const (
 	Wait Flags = 1 << iota
 	PivotsFromZero
 	Periodic
+	Packed Flags = 1 << 21
+	Padded Flags = 1 << 22
 )
 
 // Flag describes one bit of Flags.
@@ -42,6 +44,8 @@ var AllFlags = []Flag{
 	{"complete", op.Complete, "give a square Q"},
 	{"ridge", op.Ridge, "add ridge times the squared norm of x to what is minimised"},
 	{"cutoff", op.Cutoff, "take singular values up to cutoff times the largest as zero"},
+	{"packed", 0, "the matrices have the given orders, and lie back to back"},
+	{"padded", 0, "the matrices have the given orders, and each is the leading block of its place"},
 }
 
 // FlagsOf returns the flags that an operation takes, besides wait and reproducible, which all do.

@@ -70,8 +70,11 @@ func (r *room) take(h *Handle, c *engine.Call, inputs, outputs []Operand, status
 			return fmt.Errorf("output %w", err)
 		}
 	}
-	if status != nil {
-		c.Status, err = r.operand(h, "status", &Operand{status, int32(array.I32), array.RowMajor(words(outputs[0].Count))})
+	if count := outputs[0].Count; status != nil {
+		if c.Packed {
+			count = c.Orders.Count()
+		}
+		c.Status, err = r.operand(h, "status", &Operand{status, int32(array.I32), array.RowMajor(words(count))})
 	}
 	return err
 }

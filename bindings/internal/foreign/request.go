@@ -24,6 +24,7 @@ type Request struct {
 	Coefficients op.Coefficients
 	Lower, Upper int // bandwidths
 	Pattern      *engine.Pattern
+	Orders       *engine.Orders // with the flag Packed or Padded
 	Inputs       []Operand
 }
 
@@ -44,8 +45,10 @@ func (r *Request) call() (c engine.Call, err error) {
 		return c, engine.Errorf(engine.ErrOption, "%s: unknown flags in %#x", r.Operation, uint32(r.Flags))
 	case r.Flags&Periodic != 0 && o != op.Tridiag:
 		return c, engine.Errorf(engine.ErrOption, "%s: the option periodic applies only to tridiag", r.Operation)
+	case r.Flags&Packed != 0 && r.Flags&Padded != 0:
+		return c, engine.Errorf(engine.ErrOption, "%s: a batch cannot be both packed and padded", o.Name)
 	}
-	c = engine.Call{Op: o, Coefficients: r.Coefficients, Pattern: r.Pattern}
+	c = engine.Call{Op: o, Coefficients: r.Coefficients, Pattern: r.Pattern, Orders: r.Orders, Packed: r.Flags&Packed != 0}
 	c.Band.Periodic = r.Flags&Periodic != 0
 	if o == op.BandSolve {
 		c.Band.Lower, c.Band.Upper = r.Lower, r.Upper

@@ -25,7 +25,7 @@ func fortran() any {
 		module.Arrays = append(module.Arrays, fortranArray{t, 1}, fortranArray{t, 2}, fortranArray{t, 3})
 	}
 	for bit, f := range foreign.AllFlags {
-		if foreign.Flags(1<<bit) != foreign.PivotsFromZero {
+		if foreign.Flags(1<<bit)&(foreign.PivotsFromZero|foreign.Packed|foreign.Padded) == 0 {
 			module.Flags = append(module.Flags, fortranFlag{f, 1 << bit})
 		}
 	}

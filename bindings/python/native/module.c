@@ -70,8 +70,8 @@ static int parse_batches(PyObject *list, void *result) {
 static int parse_numbers(PyObject *numbers, void *options) {
     manymat_options *o = options;
     return numbers == Py_None ||
-           PyArg_ParseTuple(numbers, "(dd)(dd)dddnnnO&", &o->alpha[0], &o->alpha[1], &o->beta[0], &o->beta[1], &o->loading,
-                            &o->ridge, &o->cutoff, &o->ddof, &o->kl, &o->ku, parse_pointer, &o->pattern);
+           PyArg_ParseTuple(numbers, "(dd)(dd)dddnnnO&O&", &o->alpha[0], &o->alpha[1], &o->beta[0], &o->beta[1], &o->loading,
+                            &o->ridge, &o->cutoff, &o->ddof, &o->kl, &o->ku, parse_pointer, &o->pattern, parse_pointer, &o->orders);
 }
 
 static PyObject *version(PyObject *module, PyObject *unused) { return PyLong_FromLong(manymat_version()); }
@@ -146,6 +146,24 @@ static PyObject *destroy_pattern(PyObject *module, PyObject *number) {
     Py_RETURN_NONE;
 }
 
+static PyObject *create_orders(PyObject *module, PyObject *args) {
+    Py_buffer each;
+    manymat_orders orders;
+    if (!PyArg_ParseTuple(args, "y*", &each))
+        return NULL;
+    int failed = RAISES(manymat_orders_create(&orders, each.len / sizeof(int64_t), each.buf));
+    PyBuffer_Release(&each);
+    return failed ? NULL : PyLong_FromVoidPtr(orders);
+}
+
+static PyObject *destroy_orders(PyObject *module, PyObject *number) {
+    manymat_orders orders;
+    if (!parse_pointer(number, &orders))
+        return NULL;
+    RELEASED(manymat_orders_destroy(orders));
+    Py_RETURN_NONE;
+}
+
 static PyObject *outputs(PyObject *module, PyObject *args) {
     const char *operation;
     manymat_options o = {0};
@@ -190,6 +208,8 @@ static PyMethodDef methods[] = {
     {"copy", copy, METH_VARARGS, NULL},
     {"create_pattern", create_pattern, METH_VARARGS, NULL},
     {"destroy_pattern", destroy_pattern, METH_O, NULL},
+    {"create_orders", create_orders, METH_VARARGS, NULL},
+    {"destroy_orders", destroy_orders, METH_O, NULL},
     {"outputs", outputs, METH_VARARGS, NULL},
     {"run", run, METH_VARARGS, NULL},
     {"describe", describe, METH_VARARGS, NULL},

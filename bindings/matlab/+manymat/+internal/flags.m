@@ -23,4 +23,6 @@ bits.loading = 2^17;
 bits.complete = 2^18;
 bits.ridge = 2^19;
 bits.cutoff = 2^20;
+bits.packed = 2^21;
+bits.padded = 2^22;
 end

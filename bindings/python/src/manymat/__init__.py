@@ -8,6 +8,7 @@ JAX, or an Array, and return the same kind. Those with a name from numpy.linalg 
     device=None         Where host arrays are computed: "cpu", "cuda", "cuda:N" or a Device. By default, the fastest.
     out=None            The array, or a tuple of arrays, to write to. It may be an input.
     reproducible=False  Give the same bits on every device.
+    orders=None         An Orders, for packed matrices whose orders differ.
 """
 
 from numpy.linalg import LinAlgError
@@ -18,6 +19,7 @@ from ._call import Controls
 from ._device import Array, Device
 from ._errors import FlaggedError, NoGPUError, Status
 from ._fits import fit, lstsq, pinv, qr
+from ._mixed import Orders
 from ._products import cov, covinv, matmul
 from ._results import (
     ConditionedResult,

@@ -14,6 +14,7 @@ from ._device import Device as Device
 from ._errors import FlaggedError as FlaggedError
 from ._errors import NoGPUError as NoGPUError
 from ._errors import Status as Status
+from ._mixed import Orders as Orders
 from ._results import ConditionedResult as ConditionedResult
 from ._results import EighResult as EighResult
 from ._results import EigResult as EigResult

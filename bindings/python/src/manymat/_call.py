@@ -7,9 +7,10 @@ from . import _native
 from ._device import Device, handle_of
 from ._errors import flagged_error
 from ._libraries import NUMPY, Library, library_of
+from ._mixed import Orders
 from ._operand import DTYPES, I32, Batch, Numbers, Shape
-from ._plan import Axes, Layout, Role, plan
-from ._table import PIVOTS_FROM_ZERO, REPRODUCIBLE, WAIT
+from ._plan import Axes, Layout, Plan, Role, plan
+from ._table import PACKED, PIVOTS_FROM_ZERO, REPRODUCIBLE, WAIT
 
 
 class Controls(TypedDict, total=False):
@@ -18,6 +19,7 @@ class Controls(TypedDict, total=False):
     device: str | Device | None
     out: Any
     reproducible: bool
+    orders: Orders | None
 
 
 _CONTROLS = Controls.__optional_keys__ | {"check"}
@@ -57,7 +59,12 @@ class Call:
             arrays.append((library, array, code, shape))
             outlines.append((library.needed_code(array) if code is None else code, shape))
         self.handle = self._choose_handle(controls.get("device"))
-        self.shape, inputs, outputs = plan(operation, flags, numbers, axes, self._library.widest(), *outlines)
+        planner: Callable[..., Plan] = plan
+        if (orders := controls.get("orders")) is not None:
+            if not isinstance(orders, Orders):
+                raise TypeError(f"{operation}: orders must be a manymat.Orders, not {type(orders).__name__}")
+            planner, flags, numbers = orders._plan, flags | PACKED, orders._among(numbers)
+        self.shape, inputs, outputs = planner(operation, flags, numbers, axes, self._library.widest(), *outlines)
         self.inputs = list(map(self._take_input, arrays, inputs))
         self._make_outputs(outputs, controls.get("out"))
 

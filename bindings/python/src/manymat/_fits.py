@@ -67,6 +67,8 @@ def lstsq(a: Any, b: Any, rcond: float | None = None, *, vector: bool | None = N
     As in NumPy, the residuals of a single matrix are empty unless m > n = rank. A batch, or a call with check=False,
     always has them. See fit, which is faster.
     """
+    if controls.get("orders") is not None:
+        raise ValueError("lstsq has no singular values for mixed orders: use fit")
     if rcond is not None and ndim(rcond) == 0 and rcond < 0:
         rcond = float(np.finfo(DTYPES[F32 if _is_single(a) and _is_single(b) else F64]).eps)
     axes = sides(b, vector)
@@ -143,8 +145,8 @@ def pinv(
         rcond = 1e-15
     if ndim(rcond) == 0:
         return Call("pinv", (a,), controls, flag(CUTOFF, rcond is not None), Numbers(cutoff=float(rcond or 0))).result()
-    if controls.get("out") is not None:
-        raise ValueError("pinv: out needs one rcond or rtol for the whole batch")
+    if controls.get("out") is not None or controls.get("orders") is not None:
+        raise ValueError("pinv: out and orders need one rcond or rtol for the whole batch")
     given = np.asarray(rcond, np.float64)
     least = float(given.min()) if given.size else 0.0
     call = Call("pinv", (a,), controls, CUTOFF, Numbers(cutoff=least))

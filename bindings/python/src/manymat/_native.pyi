@@ -1,4 +1,4 @@
-"""The functions of manymat.h. Handles, patterns and pointers are integers, and errors are raised."""
+"""The functions of manymat.h. Handles, patterns, orders and pointers are integers, and errors are raised."""
 
 from ._operand import Batch, Numbers
 
@@ -16,6 +16,12 @@ def create_pattern(n: int, rows: memoryview, cols: memoryview, /) -> int:
     """Analyse equally many int64 indices, which count from 0."""
 
 def destroy_pattern(pattern: int, /) -> None:
+    """Like release, raise nothing."""
+
+def create_orders(each: memoryview, /) -> int:
+    """Sort matrices by their int64 orders."""
+
+def destroy_orders(orders: int, /) -> None:
     """Like release, raise nothing."""
 
 def outputs(operation: str, flags: int, numbers: Numbers | None, inputs: list[Batch], /) -> list[Batch]: ...

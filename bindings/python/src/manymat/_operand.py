@@ -36,3 +36,4 @@ class Numbers(NamedTuple):
     kl: int = 0
     ku: int = 0
     pattern: int = 0
+    orders: int = 0

@@ -38,12 +38,10 @@ def plan(
     operation: str, flags: int, numbers: Numbers | None, axes: Axes, widest: int, *given: tuple[int, Shape]
 ) -> Plan:
     """Promote and broadcast inputs of the given codes and shapes, but to no type beyond the widest."""
-    inputs, outputs = (
-        [o._replace(axes=dict(axes).get(o.name, o.axes)) for o in side] for side in OPERATIONS[operation]
-    )
+    inputs, outputs = operands(operation, axes)
     working, leading, items = F32, [], []
     for operand, (code, shape) in zip(inputs, given, strict=False):
-        working |= _least_type(operation, operand, code) & widest
+        working |= least_type(operation, operand, code) & widest
         split = len(shape) - operand.axes.bit_count()
         if split < 0:
             raise LinAlgError(f"{operation}: {operand.name} has {len(shape)} axes, but needs {len(shape) - split}")
@@ -59,11 +57,16 @@ def plan(
         Role((own if set(own) <= {1} else batch) + item, operand.codes[working], operand.axes)
         for operand, own, item in zip(inputs, leading, items, strict=False)
     ]
-    results = _native.outputs(operation, flags, numbers, [_one_item(role) for role in roles])
-    return Plan(batch, roles, [_output(batch, r, o.axes) for r, o in zip(results, outputs, strict=False)])
+    results = _native.outputs(operation, flags, numbers, [one_item(role) for role in roles])
+    return Plan(batch, roles, [output_of(batch, r, o.axes) for r, o in zip(results, outputs, strict=False)])
 
 
-def _least_type(operation: str, operand: Operand, code: int) -> int:
+def operands(operation: str, axes: Axes) -> list[list[Operand]]:
+    """Return the inputs and the outputs of an operation, some of which have other axes than the table's."""
+    return [[o._replace(axes=dict(axes).get(o.name, o.axes)) for o in side] for side in OPERATIONS[operation]]
+
+
+def least_type(operation: str, operand: Operand, code: int) -> int:
     """Return the least type of a call that can take an input of the given type."""
     if operand.codes[F32] == I32:
         if code != I32:
@@ -76,12 +79,12 @@ def _least_type(operation: str, operand: Operand, code: int) -> int:
     return code
 
 
-def _one_item(role: Role) -> Batch:
+def one_item(role: Role) -> Batch:
     rows = role.shape[-2 if role.axes == MATRIX else -1] if role.axes & ROWS else 1
     return 0, role.code, 1, rows, role.shape[-1] if role.axes & COLS else 1, 0, 0, 0
 
 
-def _output(batch: Shape, item: Batch, axes: int) -> tuple[Role, Layout]:
+def output_of(batch: Shape, item: Batch, axes: int) -> tuple[Role, Layout]:
     _, code, _, rows, cols, *_ = item
     shape, strides = ((rows,) if axes & ROWS else ()) + ((cols,) if axes & COLS else ()), (cols, 1)
     if axes & TRANSPOSED:

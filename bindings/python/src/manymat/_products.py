@@ -27,9 +27,10 @@ def matmul(
     flags = transposition(trans_a) | transposition(trans_b, TRANSPOSE_B, CONJUGATE_B)
     flags |= flag(ALPHA, alpha != 1) | flag(BETA, beta != 1)
     axes = {"c": MATRIX}
-    if ndim(x1) == 1:
+    ordinary = controls.get("orders") is None
+    if ordinary and ndim(x1) == 1:
         flags, axes["a"], axes["c"] = flags & ~TRANSPOSE, COLS, COLS
-    if ndim(x2) == 1:
+    if ordinary and ndim(x2) == 1:
         flags, axes["b"], axes["c"] = flags & ~TRANSPOSE_B, ROWS, axes["c"] & ROWS
     numbers = Numbers((alpha.real, alpha.imag), (beta.real, beta.imag)) if flags & (ALPHA | BETA) else None
     return Call(

@@ -57,7 +57,7 @@ def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: 
         return svdvals(a, **controls)
     call = Call("svd", (a,), controls)
     m, n = call.inputs[0][3:5]
-    if full_matrices and m != n:
+    if full_matrices and m != n and controls.get("orders") is None:
         if controls.get("out") is not None:
             raise ValueError("svd: out needs full_matrices=False unless the matrices are square")
         which, axes = (0, MATRIX) if m > n else (2, MATRIX | TRANSPOSED)

@@ -24,6 +24,8 @@ LOADING = 1 << 17
 COMPLETE = 1 << 18
 RIDGE = 1 << 19
 CUTOFF = 1 << 20
+PACKED = 1 << 21
+PADDED = 1 << 22
 
 # The inputs and the outputs, optional ones last.
 OPERATIONS: dict[str, tuple[list[Operand], list[Operand]]] = {
