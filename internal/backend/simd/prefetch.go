@@ -119,15 +119,16 @@ func (p *prefetcher) spread(start, end int, bytes float64) {
 // intersperse copies a passage with prefetches between its instructions and its regions, and moves the cursor on.
 func (p *prefetcher) intersperse(s passage, bytes float64) {
 	due, done := 0.0, 0 // bytes past the cursor
-	for pos, next := s.start, 0; pos < s.end; pos = next {
-		if next = pos + 1; p.code[pos].op == enter {
+	for pos := s.start; pos < s.end; {
+		next := pos + 1
+		if p.code[pos].op == enter {
 			next = p.regions[p.code[pos].imm].end + 1
 		}
 		due += bytes * p.work(pos, next) / s.work
 		for ; float64(done) < due-1; done += lineBytes { // not for a rounding error
 			p.out = append(p.out, inst{op: PrefetchLine, src: [3]vreg{none, memory}, at: address{base: p.cursor}.plus(done)})
 		}
-		p.out = append(p.out, p.code[pos:next]...)
+		p.out, pos = append(p.out, p.code[pos:next]...), next
 	}
 	p.out = append(p.out, inst{op: Lea, dst: p.cursor, src: [3]vreg{none, memory}, at: address{base: p.cursor}.plus(int(math.Round(bytes)))})
 }
