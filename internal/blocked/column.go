@@ -122,11 +122,7 @@ func (k elector) Generate(t tile.Target) (*ir.Program, error) {
 // takePivot records the pivot of step j, and exchanges its row in a panel of the given width.
 func takePivot(c *tile.Crew, j, row, width tile.Int) {
 	c.Operand(3, array.I32, false).Down(j).StoreInt(row.Add(c.Size(3)), c.Bool(true))
-	exchange := func(at tile.Sheet, live tile.Mask) {
-		x, y := at.Down(j).Load(live), at.Down(row).Load(live)
-		at.Down(j).Store(y, live)
-		at.Down(row).Store(x, live)
-	}
+	exchange := func(at tile.Sheet, live tile.Mask) { swap(at.Down(j), at.Down(row), live) }
 	panel := c.Operand(4, c.DType, false)
 	if c.Target.IsGPU() {
 		sweep(c, c.Int(0), width, func(first tile.Int, live tile.Mask) { exchange(panel.Right(first).Along(), live) })

@@ -47,7 +47,7 @@ func (k columnSummer) Generate(t tile.Target) (*ir.Program, error) {
 func (m *Machine) storeCondition(rcond View, matrix, inverse norm) {
 	m.run(&step{
 		kernel:   conditioner{rcond.DType},
-		operands: operands{rcond, matrix.sums, matrix.largest, inverse.sums, inverse.largest}, sizes: sizes{matrix.sums.Cols},
+		operands: operands{rcond, matrix.sums, matrix.largest, inverse.sums, inverse.largest}, sizes: sizes{matrix.sums.Cols, inverse.sums.Cols},
 	})
 }
 
@@ -58,7 +58,7 @@ func (k conditioner) Generate(t tile.Target) (*ir.Program, error) {
 		product, exponent := c.Real(1), c.Int(0)
 		for at := 1; at <= 3; at += 2 {
 			most := c.NewVariable(c.Real(0))
-			sweep(c, c.Int(0), c.Size(0), func(first tile.Int, live tile.Mask) {
+			sweep(c, c.Int(0), c.Size(at/2), func(first tile.Int, live tile.Mask) {
 				sum := c.Operand(at, k.dtype, true).Right(first).Along().Load(live)
 				most.Set(sum.Max(most.Get()).Tainted(sum))
 			})

@@ -61,20 +61,22 @@ func spdInv(m *Machine, c *Call) {
 // storeDefiniteInverse stores the inverse of a matrix, and its rcond if the call asks for that. It is given, and
 // destroys, the upper triangle of the matrix times a scale.
 func (m *Machine) storeDefiniteInverse(c *Call, a, scale View) {
-	m.conditioned(c, a, upperHermitian, func() {
+	m.conditioned(c, a, upperHermitian, func() View {
 		m.Cholesky(a)
 		m.InvertFactored(a)
+		return a
 	})
 	m.Copy(c.Out[0], a, Move{Part: upperHermitian, Mirror: true, Scale: scale, Result: true})
 }
 
 func spdSolve(m *Machine, c *Call) {
 	a, scale := m.scaled(c.asUpper(c.In[0]), upperHermitian)
-	m.conditioned(c, a, upperHermitian, func() {
+	m.conditioned(c, a, upperHermitian, func() View {
 		m.Cholesky(a)
 		if m.solveDefinite(c.Out[0], a, c.In[1], scale); c.Options.Has(op.RCond) {
 			m.InvertFactored(a)
 		}
+		return a
 	})
 }
 
@@ -104,7 +106,7 @@ func (m *Machine) substituteCall(c *Call) View {
 	t, scale := m.scaled(a, part)
 	m.checkPivots(t.Diagonal(), 0)
 	if m.Copy(x, b, Move{Scale: scale}); c.Options.Has(op.Alpha) {
-		m.Multiply(x, 0, t.ColRange(0, 0), b.RowRange(0, 0), c.Coefficients.Alpha)
+		m.scaleBy(x, c.Coefficients.Alpha)
 	}
 	m.SolveTriangular(Triangle{View: t, Upper: part.Triangle == tile.Upper}, x)
 	return x

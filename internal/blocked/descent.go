@@ -90,7 +90,7 @@ func (k descent) solve(c *tile.Crew, x []tile.Variable, exists tile.Mask) {
 func substituteAcross(c *tile.Crew, xs, row []tile.Scalar, group int, divide func(tile.Scalar) tile.Scalar) {
 	for j, l := range row[:len(row)-1] {
 		for col, x := range xs {
-			xs[col] = x.SubMul(l, c.OfMember(divide(x), j, group))
+			xs[col] = x.SubMul(l, c.OfMember(divide(x), c.Int(j), group))
 		}
 	}
 	for col, x := range xs {

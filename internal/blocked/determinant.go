@@ -12,7 +12,7 @@ import (
 func determine(m *Machine, c *Call) {
 	a, scale := m.scaled(c.In[0], tile.General)
 	pivots := m.newPivots(a)
-	m.FactorLU(a, pivots)
+	a = m.FactorLU(a, pivots)
 	s := &step{kernel: determiner{a.DType, c.Op == op.SLogDet}, operands: operands{a.Diagonal(), pivots.View, scale}, sizes: sizes{a.Rows}}
 	copy(s.operands[3:], c.Out)
 	m.run(s)

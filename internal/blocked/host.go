@@ -1,6 +1,7 @@
 package blocked
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/manymat/manymat/internal/array"
@@ -16,14 +17,15 @@ type Host interface {
 }
 
 // onHostWhere calls body for each matrix whose mark, an I32, is not zero. It passes a CPU's machine that has only that
-// matrix, and copies of the views, which then replace them. A GPU has to wait for all its work to learn the marks.
-func (m *Machine) onHostWhere(marks View, views []View, body func(h *Machine, mark int32, views []View)) {
+// matrix, and copies of the views, of which the outputs then go back. A GPU has to wait for all its work to learn the marks.
+func (m *Machine) onHostWhere(marks View, inputs, outputs []View, body func(h *Machine, mark int32, inputs, outputs []View)) {
 	if m.Stopped() {
 		return
 	}
 	if !m.Target.IsGPU() {
 		if mark := Elements[int32](marks)[0]; mark != 0 {
-			body(m, mark, views)
+			defer m.Release(m.Mark())
+			body(m, mark, inputs, outputs)
 		}
 		return
 	}
@@ -43,21 +45,24 @@ func (m *Machine) onHostWhere(marks View, views []View, body func(h *Machine, ma
 	config, err := m.Host.Config()
 	m.Stop(err)
 	config.Reproducible = m.Reproducible
-	host, views := NewMachine(m.halt.ctx, config), append(views, m.outcomes)
+	host, views := NewMachine(m.halt.ctx, config), slices.Concat(inputs, outputs, []View{m.outcomes})
 	host.halt = m.halt
 	host.Parallel(len(marked), func(h *Machine, i int) {
 		defer h.Release(h.Mark())
 		copies := make([]View, len(views))
 		for n, v := range views {
+			if v.isAbsent() {
+				continue
+			}
 			if copies[n] = h.newLike(v.Matrices(0, 1)); h.Stopped() {
 				return
 			}
 			copies[n].Conj = v.Conj
 			h.Stop(m.Host.Transfer(copies[n], v.Matrices(marked[i], 1)))
 		}
-		h.outcomes = copies[len(copies)-1]
-		body(h, all[marked[i]], copies)
-		for n := 0; n < len(views) && !h.Stopped(); n++ {
+		h.outcomes, h.allowance = copies[len(copies)-1], m.allowance
+		body(h, all[marked[i]], copies[:len(inputs)], copies[len(inputs):])
+		for n := len(inputs); n < len(views) && !h.Stopped(); n++ {
 			h.Stop(m.Host.Transfer(views[n].Matrices(marked[i], 1), copies[n]))
 		}
 	})

@@ -1,6 +1,7 @@
 package blocked
 
 import (
+	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/status"
 	"github.com/manymat/manymat/internal/tile"
@@ -30,9 +31,8 @@ func (m *Machine) storeHalf(c *Call, u View, how Move) {
 func (m *Machine) newSolution(b View) View { return m.New(b.DType, b.Count, b.Rows, b.Cols) }
 
 func gesv(m *Machine, c *Call) {
-	a, _ := m.surveyed(c.In[0], tile.General)
 	pivots, x := Pivots{c.Out[1], c.Options.FirstPivot()}, m.newSolution(c.In[1])
-	m.FactorLU(a, pivots)
+	a := m.factorUnscaled(c.In[0], pivots)
 	m.solveLU(x, a, a, pivots, c.In[1], View{})
 	m.Copy(c.Out[0], a, Move{Result: true})
 	m.Copy(c.Out[2], x, Move{Unless: status.Singular})
@@ -63,9 +63,10 @@ func getrsTransposed(m *Machine, c *Call) {
 	m.CheckInput(c.In[2], tile.General)
 	m.Copy(c.Out[0], c.In[2], Move{})
 	m.solveTransposed(c, c.Out[0])
+	m.PermuteRows(c.Out[0], c.Out[0], Pivots{c.In[1], c.Options.FirstPivot()}, View{}, true)
 }
 
-// solveTransposed overwrites x with A⁻ᵀ·X, or A⁻ᴴ·X if the call says so, given the factors of A.
+// solveTransposed overwrites x with (L·U)⁻ᵀ·X, or (L·U)⁻ᴴ·X if the call says so.
 func (m *Machine) solveTransposed(c *Call, x View) {
 	m.CheckInput(c.In[0], tile.General)
 	m.checkPivots(c.In[0].Diagonal(), 0)
@@ -75,16 +76,16 @@ func (m *Machine) solveTransposed(c *Call, x View) {
 	}
 	m.SolveTriangular(Triangle{View: factors}, x)
 	m.SolveTriangular(Triangle{View: factors, Upper: true, Unit: true}, x)
-	m.PermuteRows(x, x, Pivots{c.In[1], c.Options.FirstPivot()}, View{}, true)
 	m.finish(x)
 }
 
 // getri solves X·A = I, so it is that residual which is small.
 func getri(m *Machine, c *Call) {
-	x := m.newSolution(c.In[0])
+	x, columns := m.newSolution(c.In[0]), m.New(array.I32, c.In[0].Count, c.In[0].Rows, 1)
 	m.Fill(x, 0, 1)
 	m.solveTransposed(c, x)
-	m.Copy(c.Out[0], x.T(), Move{Unless: status.Singular})
+	m.trace(columns, Pivots{c.In[1], c.Options.FirstPivot()}, forward)
+	m.Copy(c.Out[0], x.T(), Move{Cols: columns, Unless: status.Singular})
 }
 
 // potrf is also posv.
@@ -123,10 +124,9 @@ func (m *Machine) makeReal(v View) {
 }
 
 func geqrf(m *Machine, c *Call) {
-	a, out, tau := c.In[0], c.Out[0], c.Out[1]
-	r := m.New(a.DType, a.Count, tau.Rows, a.Cols)
-	f := m.factorQR(a, r)
-	m.Copy(out.ColRange(0, f.steps), f.v.ColRange(0, f.steps), Move{})
-	m.Copy(out.RowRange(0, f.steps), r, Move{Part: upper, Exactly: true})
-	f.eachPanelBack(func(k int, _, t View) { m.Copy(tau.RowRange(k, k+t.Rows), t.Diagonal(), Move{}) })
+	out := c.Out[0]
+	f, units := m.factorQR(c.In[0], out)
+	m.rescale(out, f.a, scaling{part: upper, up: units, times: 1, result: true})
+	m.Copy(out.RowRange(1, out.Rows), f.a.RowRange(1, out.Rows), Move{Part: lower, Exactly: true})
+	m.Copy(c.Out[1], f.tau, Move{})
 }

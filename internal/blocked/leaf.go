@@ -25,11 +25,13 @@ const (
 	mostScattered = 1024
 )
 
-// factorLeaf takes as many steps as r has rows (LAPACK's geqrt2). It replaces a by V, and sets the upper triangles
-// of r and t. It takes a and the transpose of t to have leafCols adjacent columns, and t to be zero.
-func (m *Machine) factorLeaf(a, r, t View) {
+// factorLeaf takes as many steps as tau has rows (LAPACK's geqr2), in up to leafCols adjacent columns.
+func (m *Machine) factorLeaf(a, tau View) {
+	if m.reflectInRegisters(a, tau) {
+		return
+	}
 	defer m.Release(m.Mark())
-	if !m.Target.IsGPU() && a.Rows > mostScattered && a.Row > 2*leafCols {
+	if !m.Target.IsGPU() && a.Rows > mostScattered && a.Row >= 8*leafCols {
 		home := a
 		a = m.New(a.DType, 1, a.Rows*leafCols, 1)
 		a.Shape, a.Row = home.Shape, leafCols
@@ -45,8 +47,8 @@ func (m *Machine) factorLeaf(a, r, t View) {
 	given, left := m.New(a.DType, a.Count, chunks+1, leafCols), m.New(a.DType, a.Count, chunks+1, leafCols)
 	launch := func(from, to int) {
 		m.run(&step{
-			kernel:   reflector{a.DType, from >= 0},
-			operands: operands{a, given, left, r, t.T()}, sizes: sizes{from, to, a.Rows, chunk, chunks, r.Cols},
+			kernel:   reflector{a.DType, from >= 0, a.Cols < leafCols},
+			operands: operands{a, given, left, tau}, sizes: sizes{from, to, a.Rows, chunk, chunks, a.Cols},
 			down: chunks, work: a.Rows * leafCols * (to - from),
 		})
 		given, left = left, given
@@ -54,43 +56,44 @@ func (m *Machine) factorLeaf(a, r, t View) {
 	if chunks == 1 {
 		left = given
 		launch(-1, 0)
-		launch(0, r.Rows)
+		launch(0, tau.Rows)
 		return
 	}
-	for j := -1; j < r.Rows; j++ {
+	for j := -1; j < tau.Rows; j++ {
 		launch(j, j+1)
 	}
 }
 
-// The operands of a reflector. Only R may have any layout.
+// The operands of a reflector.
 const (
 	leafOperand = iota
 	givenOperand
 	leftOperand
-	rOperand
-	tOperand
+	tauOperand
 )
 
 // reflector takes some steps of a leaf, or only one if there are several chunks. Step −1 only sums.
 type reflector struct {
 	dtype    array.DType
 	reflects bool
+	// narrow says that the leaf has fewer columns than leafCols.
+	narrow bool
 }
 
 // leafCrew is the state of a reflector. A line has a lane's numbers of one row: one on a GPU, and on a CPU one for
 // each vector.
 type leafCrew struct {
 	*tile.Crew
-	j, next                    tile.Int
-	rows, chunk, chunks, rCols tile.Int
-	columns                    []tile.Int
-	way                        tile.Int // on a GPU
-	board                      tile.Scratch
+	j, next                   tile.Int
+	rows, chunk, chunks, cols tile.Int
+	narrow                    bool
+	columns                   []tile.Int
+	way                       tile.Int // on a GPU
+	board                     tile.Scratch
 
 	// The reflection is I − tau·v·vᴴ, and factor turns column j into v.
 	beta, tau, factor tile.Scalar
 	head              []tile.Scalar // row j
-	products          tile.Scratch  // vᴴ times each column
 	// The multiples of v that the lane's columns lose, and that the next column does.
 	multiples    []tile.Scalar
 	nextMultiple tile.Scalar
@@ -99,7 +102,7 @@ type leafCrew struct {
 func (k reflector) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("reflect", k.dtype, t, leafLanes, func(c *tile.Crew) {
 		c.For(c.Size(0), c.Size(1), 1, func(j tile.Int) {
-			l := newLeafCrew(c, j)
+			l := newLeafCrew(c, j, k.narrow)
 			if k.reflects {
 				l.findReflection()
 			}
@@ -109,10 +112,10 @@ func (k reflector) Generate(t tile.Target) (*ir.Program, error) {
 	})
 }
 
-func newLeafCrew(c *tile.Crew, j tile.Int) *leafCrew {
+func newLeafCrew(c *tile.Crew, j tile.Int, narrow bool) *leafCrew {
 	l := &leafCrew{
-		Crew: c, j: j, next: j.Plus(1).Min(c.Int(leafCols - 1)), rows: c.Size(2), chunk: c.Size(3), chunks: c.Size(4), rCols: c.Size(5),
-		board: c.Scratch(c.DType, leafLanes),
+		Crew: c, j: j, next: j.Plus(1).Min(c.Size(5).Plus(-1)), rows: c.Size(2), chunk: c.Size(3), chunks: c.Size(4), cols: c.Size(5),
+		narrow: narrow, board: c.Scratch(c.DType, leafLanes),
 	}
 	way, column := c.Lane().DivMod(leafCols)
 	if l.way = way; !c.Target.IsGPU() {
@@ -140,23 +143,28 @@ func (l *leafCrew) visit(number tile.Int, reflects bool) {
 
 // place returns where number v of a line lies, in row i of an operand.
 func (l *leafCrew) place(operand int, i tile.Int, v int) tile.Sheet {
-	row := l.Operand(operand, l.DType, operand != rOperand).Down(i)
+	row := l.Operand(operand, l.DType, true).Down(i)
 	if l.Target.IsGPU() {
 		return row.Right(l.columns[v])
 	}
 	return row.Right(l.Int(v * l.Lanes)).Along()
 }
 
+// has reports whether an operand has the column for number v of a line.
+func (l *leafCrew) has(operand, v int) tile.Mask {
+	return l.Bool(operand != leafOperand || !l.narrow).Or(l.columns[v].Less(l.cols))
+}
+
 func (l *leafCrew) load(operand int, i tile.Int, where tile.Mask) (line []tile.Scalar) {
 	for v := range l.columns {
-		line = append(line, l.place(operand, i, v).Load(where))
+		line = append(line, l.place(operand, i, v).Load(where.And(l.has(operand, v))))
 	}
 	return line
 }
 
 func (l *leafCrew) store(operand int, i tile.Int, line []tile.Scalar, where tile.Mask) {
 	for v, x := range line {
-		l.place(operand, i, v).Store(x, where)
+		l.place(operand, i, v).Store(x, where.And(l.has(operand, v)))
 	}
 }
 
@@ -242,8 +250,7 @@ func (l *leafCrew) findReflection() {
 		products[v] = l.head[v].AddMul(l.factor.Conj(), dots[v])
 		l.multiples = append(l.multiples, multiple(column, products[v]))
 	}
-	l.products = l.publish(products)
-	l.nextMultiple = multiple(l.next, l.products.Get(l.next))
+	l.nextMultiple = multiple(l.next, l.publish(products).Get(l.next))
 }
 
 // advance reflects some rows, and adds their products with the next column to the sums.
@@ -273,20 +280,12 @@ func (l *leafCrew) advance(rows []leafRow, sums []tile.Variable, reflects bool) 
 	}
 }
 
-// record stores row j of V and of R, and column j of T.
+// record stores row j and tau.
 func (l *leafCrew) record() {
-	zero, sums := l.Element(0), l.newSums()
-	for i := range leafCols - 1 {
-		earlier := l.Int(i).Less(l.j)
-		product := earlier.Pick(l.products.Get(l.Int(i)).Conj(), zero)
-		for v, x := range l.load(tOperand, l.Int(i), earlier) {
-			sums[v].Set(sums[v].Get().AddMul(x, product))
-		}
-	}
+	line := make([]tile.Scalar, len(l.columns))
 	for v, column := range l.columns {
-		onDiagonal, before := column.Equals(l.j), column.Less(l.j)
-		l.place(leafOperand, l.j, v).Set(before.Pick(l.head[v], onDiagonal.Pick(l.Element(1), zero)))
-		l.place(rOperand, l.j, v).Store(onDiagonal.Pick(l.beta, l.head[v].Sub(l.multiples[v])), before.Not().And(column.Less(l.rCols)))
-		l.place(tOperand, l.j, v).Set(onDiagonal.Pick(l.tau, zero.SubMul(l.tau, sums[v].Get())))
+		line[v] = column.Equals(l.j).Pick(l.beta, l.head[v].Sub(l.multiples[v]))
 	}
+	l.store(leafOperand, l.j, line, l.Bool(true))
+	l.Operand(tauOperand, l.DType, false).Down(l.j).Set(l.tau)
 }

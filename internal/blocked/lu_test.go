@@ -89,7 +89,7 @@ func (r *rig) Reserve(offset, _ int) uint64 { return r.workspace + uint64(offset
 
 // factor returns the memory of the factors of a, followed by that of the pivots, and both as matrices.
 func (r *rig) factor(c Config, t array.DType, a verify.Matrix) (memory []byte, lu, pivots verify.Matrix) {
-	factors := View{Layout: array.RowMajor(array.Shape{Count: 1, Rows: a.Rows, Cols: a.Cols}), DType: t}
+	factors := View{Layout: array.ColumnMajor(array.Shape{Count: 1, Rows: a.Rows, Cols: a.Cols}), DType: t}
 	rows := View{Layout: array.RowMajor(array.Shape{Count: 1, Rows: min(a.Rows, a.Cols), Cols: 1}), DType: array.I32}
 	split := factors.Len() * t.Size()
 	memory, addr, err := r.driver.AllocPinned(split + 4*rows.Rows)

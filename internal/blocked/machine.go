@@ -2,8 +2,8 @@
 // read like the textbook's: each step names blocks of matrices, and becomes launches on a Machine, which is a CPU or
 // a GPU. Few look at the data, so a GPU can be given all the launches of a call at once.
 //
-// How a matrix is cut depends on its size and type and, unless the machine is reproducible, on the device. It
-// never depends on the batch, the layout or the threads, so neither do the results.
+// How a matrix is cut depends on its size and type and, unless the machine is reproducible, on the device and the
+// length of the batch. It never depends on the layout or the threads, so neither do the results.
 package blocked
 
 import (
@@ -11,7 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/device/cpu"
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/tile"
@@ -54,6 +53,8 @@ type Config struct {
 	Threads         int // of a CPU
 	Multiprocessors int // of a GPU
 	Reproducible    bool
+	// Batch is the length of the whole batch, of which a call may have a piece.
+	Batch int
 }
 
 // Machine launches kernels and hands out workspace. After an error or a cancellation it does nothing more, so
@@ -65,6 +66,8 @@ type Machine struct {
 	team *team
 	// outcomes has a status.Word for each matrix.
 	outcomes View
+	// allowance is the elements of workspace, for each matrix, that a step may take to go faster.
+	allowance int
 	// The workspace is a stack. On a GPU, top counts bytes. On a CPU it counts buffers, which outlive the call.
 	top     int
 	buffers [][]byte
@@ -141,52 +144,6 @@ func (m *Machine) Launch(k Kernel, a *Args) {
 		m.Stop(code.Run(&a.Args, &a.Memory))
 	}
 }
-
-// alignment is that of the arrays in a workspace.
-const alignment = 256
-
-// New returns row-major matrices in the workspace, whose contents are undefined.
-func (m *Machine) New(t array.DType, count, rows, cols int) View {
-	v := View{Layout: array.RowMajor(array.Shape{Count: count, Rows: rows, Cols: cols}), DType: t}
-	if cols > 1 {
-		v.Row = m.pitch(cols*t.Size()) / t.Size()
-		v.Batch = rows * v.Row
-	}
-	bytes := roundUp(count*v.Batch*t.Size(), alignment)
-	if m.Target.IsGPU() {
-		v.Addr = m.GPU.Reserve(m.top, bytes)
-		m.top += bytes
-		return v
-	}
-	if m.top == len(m.buffers) {
-		m.buffers = append(m.buffers, nil)
-	}
-	if buffer := &m.buffers[m.top]; len(*buffer) < bytes+alignment && !m.Stopped() {
-		var err error
-		*buffer, err = m.CPU.Allocate(bytes + alignment)
-		m.Stop(err)
-	}
-	v.Host = m.buffers[m.top]
-	v.Addr = -v.address() % alignment
-	m.top++
-	return v
-}
-
-// pitch returns the bytes from one row to the next. Rows start with a sector of a GPU's memory, or a line of a CPU's
-// cache, and a column does not fall into few of that cache's sets.
-func (m *Machine) pitch(rowBytes int) int {
-	const sector, line = 32, 64
-	if m.Target.IsGPU() {
-		return roundUp(rowBytes, sector)
-	}
-	return (ceilDiv(rowBytes, line) | 1) * line
-}
-
-// Mark returns the state of the workspace, for Release.
-func (m *Machine) Mark() int { return m.top }
-
-// Release gives back all that New has returned since the mark.
-func (m *Machine) Release(mark int) { m.top = mark }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 

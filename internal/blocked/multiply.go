@@ -20,6 +20,11 @@ func (m *Machine) MultiplyTriangle(c View, upper bool, alpha complex128, a, b Vi
 	}
 }
 
+// scaleBy multiplies v by a number.
+func (m *Machine) scaleBy(v View, x complex128) {
+	m.Multiply(v, 0, v.ColRange(0, 0), v.RowRange(0, 0), x)
+}
+
 func (v View) factor() gemm.Matrix {
 	return gemm.Matrix{Layout: v.Layout, Addr: v.Addr, Host: v.Host, Conjugate: v.Conj}
 }
@@ -32,7 +37,7 @@ func (m *Machine) multiply(c View, part gemm.Part, alpha complex128, a, b View, 
 	case m.Stopped():
 	case m.Target.IsGPU():
 		defer m.Release(m.Mark())
-		p.OnGPU(productGPU{m}, m.Target, m.Multiprocessors)
+		p.OnGPU(productGPU{m}, m.Target, m.Multiprocessors, m.allowance)
 	case m.Threads <= 1:
 		m.multiplyHere(&p)
 	default:

@@ -27,6 +27,7 @@ func matMul(m *Machine, c *Call) {
 			m.Copy(out, c.In[2], Move{})
 		}
 	}
+	m.allowance = c.Size.N * max(c.Size.M, c.Size.Sides)
 	m.Multiply(out, c.Coefficients.Alpha, c.oriented(c.In[0], op.Transpose, op.Conjugate), c.oriented(c.In[1], op.TransposeB, op.ConjugateB), beta)
 }
 
@@ -37,40 +38,61 @@ func cov(m *Machine, c *Call) {
 }
 
 func covInv(m *Machine, c *Call) {
-	a := m.New(c.In[0].DType, c.In[0].Count, c.Size.M, c.Size.M)
-	m.covariance(a, c)
-	m.CheckResult(a, upperHermitian)
+	out := c.Out[0]
+	m.covariance(out, c)
+	m.CheckResult(out, upperHermitian)
+	a := m.New(out.DType, out.Count, out.Rows, out.Cols)
+	m.Copy(a, out, Move{Part: upper, Only: true})
 	m.storeDefiniteInverse(c, a, View{})
 }
 
 // covariance sets the upper triangle of out to that of the call's covariance, and flags data that is not finite.
 func (m *Machine) covariance(out View, c *Call) {
 	defer m.Release(m.Mark())
+	defer func(usual int) { m.allowance = usual }(m.allowance)
 	x, one := c.oriented(c.In[0], op.Transpose, op.Conjugate), m.New(out.DType, out.Count, 1, 1)
 	m.Fill(one, 1, 1)
-	if c.Options.Has(op.Uncentered) {
-		m.CheckInput(x, tile.General)
-	} else {
-		x = m.centred(x, one)
+	var beta complex128
+	add := func(samples View) {
+		m.MultiplyTriangle(out, true, complex(1/float64(x.Cols-c.Coefficients.DDoF), 0), samples, samples.H(), beta)
+		beta = 1
 	}
-	m.MultiplyTriangle(out, true, complex(1/float64(x.Cols-c.Coefficients.DDoF), 0), x, x.H(), 0)
+	if m.allowance = x.Rows * x.Cols; c.Options.Has(op.Uncentered) || x.IsEmpty() {
+		m.CheckInput(x, tile.General)
+		add(x)
+	} else {
+		m.eachCentred(x, one, add)
+	}
 	if loading := c.Coefficients.Loading; loading != 0 {
 		m.Multiply(out.Diagonal(), complex(loading, 0), one.spread(out.Rows, 1), one, 1)
 	}
 }
 
-// centred returns the columns of x less their mean. That is taken relative to the first column, so a large
-// offset costs no accuracy and a constant row gives exact zeros.
-func (m *Machine) centred(x, one View) View {
-	w := m.newLike(x)
-	mean := m.New(x.DType, x.Count, x.Rows, 1)
-	stored := x
-	stored.Conj = false
-	m.subtract(w, stored, stored.ColRange(0, 1).spread(x.Rows, x.Cols), true)
-	m.Multiply(mean, complex(1/float64(x.Cols), 0), w, one.spread(x.Cols, 1), 0)
-	m.subtract(w, w, mean.spread(x.Rows, x.Cols), false)
-	w.Conj = x.Conj
-	return w
+// eachCentred passes the columns of x less their mean to use. That is taken relative to the first column, so a large
+// offset costs no accuracy and a constant row gives exact zeros. Many columns go in halves, which leaves the other half
+// of a copy to the product.
+func (m *Machine) eachCentred(x, one View, use func(View)) {
+	const fewSamples = 256
+	width := x.Cols
+	if width > fewSamples {
+		width = roundUp(ceilDiv(width, 2), 8)
+	}
+	stored, w, mean := x, m.newLike(x.ColRange(0, width)), m.New(x.DType, x.Count, x.Rows, 1)
+	stored.Conj, m.allowance = false, x.Rows*(x.Cols-width)
+	each := func(mean View, body func(first int, part View)) {
+		for j := 0; j < x.Cols; j += width {
+			part := w.ColRange(0, min(width, x.Cols-j))
+			m.subtract(part, stored.ColRange(j, j+part.Cols), stored.ColRange(0, 1), mean)
+			body(j, part)
+		}
+	}
+	each(View{}, func(first int, part View) {
+		m.Multiply(mean, complex(1/float64(x.Cols), 0), part, one.spread(part.Cols, 1), complex(float64(min(first, 1)), 0))
+	})
+	each(mean, func(_ int, part View) {
+		part.Conj = x.Conj
+		use(part)
+	})
 }
 
 // newLike returns matrices in the workspace that have the shape of v, and run the same way.
@@ -92,29 +114,31 @@ func (v View) spread(rows, cols int) View {
 	return v
 }
 
-// subtract sets dst to a − b. If a is an input, it does CheckInput.
-func (m *Machine) subtract(dst, a, b View, input bool) {
-	if dst.runsDown() {
-		dst, a, b = dst.T(), a.T(), b.T()
+// subtract sets dst to a less one column, and then less another if there is one. Otherwise it does CheckInput.
+func (m *Machine) subtract(dst, a, first, second View) {
+	k := subtracter{dtype: dst.DType, twice: !second.isAbsent()}
+	if first, second = first.spread(a.Rows, a.Cols), second.spread(a.Rows, a.Cols); dst.runsDown() {
+		dst, a, first, second = dst.T(), a.T(), first.T(), second.T()
 	}
-	k := subtracter{dst.DType, m.isAdjacent(dst), m.isAdjacent(a), input}
-	m.run(m.pass(&step{kernel: k, operands: operands{dst, a, b}}))
+	k.adjacentTo, k.adjacentFrom = m.isAdjacent(dst), m.isAdjacent(a)
+	m.run(m.pass(&step{kernel: k, operands: operands{dst, a, first, second}}))
 }
 
 type subtracter struct {
 	dtype                           array.DType
-	adjacentTo, adjacentFrom, input bool
+	adjacentTo, adjacentFrom, twice bool
 }
 
 func (k subtracter) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("subtract", k.dtype, t, passLanes, func(c *tile.Crew) {
 		eachPatch(c, tile.Both, func(p patch) {
 			p.assign(c.Operand(0, k.dtype, k.adjacentTo), func(i tile.Int) tile.Scalar {
-				x := p.load(c.Operand(1, k.dtype, k.adjacentFrom), i)
-				if k.input {
-					c.CheckInputNumber(x)
+				x, first := p.load(c.Operand(1, k.dtype, k.adjacentFrom), i), p.load(c.Operand(2, k.dtype, false), i)
+				if k.twice {
+					return x.Sub(first).Sub(p.load(c.Operand(3, k.dtype, false), i))
 				}
-				return x.Sub(p.load(c.Operand(2, k.dtype, false), i))
+				c.CheckInputNumber(x)
+				return x.Sub(first)
 			})
 		})
 	})

@@ -3,124 +3,131 @@ package blocked
 import "github.com/manymat/manymat/internal/array"
 
 func qr(m *Machine, c *Call) {
-	if f := m.factorQR(c.In[0], c.Out[len(c.Out)-1]); len(c.Out) > 1 {
-		f.form(c.Out[0])
+	r := c.Out[len(c.Out)-1]
+	f, units := m.factorQR(c.In[0], r)
+	m.Fill(r.RowRange(f.steps, r.Rows), 0, 0)
+	m.rescale(r.RowRange(0, f.steps), f.a.RowRange(0, f.steps), scaling{part: upper, up: units, times: 1, result: true})
+	if len(c.Out) > 1 {
+		m.Fill(c.Out[0], 0, 1)
+		f.apply(c.Out[0], true)
 	}
 }
 
-// factorQR sets r, and returns the reflections in the workspace.
-func (m *Machine) factorQR(a, r View) reflections {
-	units := m.reduce(a, greatestExponent, View{})
-	f := m.newReflections(a.DType, a.Count, a.Rows, a.Cols, min(a.Rows, a.Cols))
-	m.rescale(f.v, a, scaling{down: units})
-	f.factor(r)
-	m.rescale(r, r, scaling{up: units, times: 1, result: true})
-	return f
+// factorQR returns the reflections in the workspace, and the units of R's columns. It may overwrite spare once it has
+// read a.
+func (m *Machine) factorQR(a, spare View) (f reflections, units View) {
+	units = m.reduce(a, greatestExponent, View{})
+	f = m.newReflections(a.DType, a.Count, a.Rows, a.Cols, min(a.Rows, a.Cols))
+	m.rescale(f.a, a, scaling{down: units})
+	f.factor(func(int) View { return spare })
+	return f, units
 }
 
-// reflections is a QR factorization by Householder's method, with LAPACK's signs. Q is a product of block
-// reflections I − V·T·Vᴴ, one for each panel of columns.
+// reflections is a QR factorization by Householder's method, with LAPACK's signs and storage.
 type reflections struct {
 	*Machine
-	// v holds the matrix at first. Then its first columns hold the Vs, with their ones and zeros.
-	v            View
+	// a holds the matrix at first, and then R, with the vectors of the reflections below its diagonal.
+	a, tau       View
 	steps, width int
-	// t has the Ts side by side.
-	t View
 }
 
 // newReflections makes room to clear the first columns of a matrix, as many as there are steps. The caller fills
-// v, with columns whose squares are in range.
+// a, with columns whose squares are in range.
 func (m *Machine) newReflections(t array.DType, count, rows, cols, steps int) reflections {
-	f := reflections{Machine: m, steps: steps, width: 64}
-	if m.Target.IsGPU() && !m.Reproducible && steps > 512 {
+	f := reflections{m, m.New(t, count, rows, cols), m.New(t, count, steps, 1), steps, 64}
+	if m.isFreeGPU() && steps > 512 {
 		f.width = 128
 	}
-	f.v = m.New(t, count, rows, roundUp(cols, leafCols)).ColRange(0, cols)
-	f.t = m.New(t, count, roundUp(steps, leafCols), f.width).T()
+	for f.width > leafCols && 64*f.width*f.width > rows*steps {
+		f.width /= 2
+	}
 	return f
 }
 
-// panel returns the V and the T of the panel that starts at column k.
-func (f reflections) panel(k int) (v, t View) {
-	width := min(f.width, f.steps-k)
-	return f.v.Block(k, k, f.v.Rows-k, width), f.t.Block(0, k, width, width)
-}
-
-// factor finds the reflections (LAPACK's geqrt), and sets r to the first rows of Qᴴ times the matrix. Further
-// columns of v keep the other rows of that.
-func (f reflections) factor(r View) {
-	f.Fill(r, 0, 0)
-	f.Fill(f.t, 0, 0)
+// factor finds the reflections (LAPACK's geqrf), and applies their adjoints to the other columns. Spare returns
+// memory that the panel at column k may overwrite.
+func (f reflections) factor(spare func(k int) View) {
+	if f.reflectSolo(f.a, f.tau) {
+		return
+	}
 	for k := 0; k < f.steps && !f.Stopped(); k += f.width {
-		end := min(k+f.width, f.v.Cols)
+		end := min(k+f.width, f.a.Cols)
 		for j := k; j < min(end, f.steps); j += leafCols {
-			f.extend(r, k, j, end)
+			next := min(j+leafCols, end)
+			f.factorLeaf(f.a.Block(j, j, f.a.Rows-j, next-j), f.tau.RowRange(j, min(next, f.steps)))
+			f.reflect(j, leafCols, f.a.Block(j, next, f.a.Rows-j, end-next), true, View{})
 		}
-		v, t := f.panel(k)
-		rest := f.v.Block(k, end, v.Rows, f.v.Cols-end)
-		f.reflect(rest, v, t.H())
-		f.Copy(r.Block(k, end, v.Cols, rest.Cols), rest.RowRange(0, v.Cols), Move{})
+		f.reflect(k, f.width, f.a.Block(k, end, f.a.Rows-k, f.a.Cols-end), true, spare(k))
 	}
 }
 
-// extend adds the leaf of columns that starts at j to the panel that reaches from k to end.
-func (f reflections) extend(r View, k, j, end int) {
+// spent returns the vectors before column k, as spare memory for a factorization whose Q is not needed.
+func (f reflections) spent(k int) View { return f.a.Block(k, 0, f.a.Rows-k, k) }
+
+// reflect multiplies c by the product of up to width reflections from number k on, or by its adjoint (LAPACK's larfb).
+// That is I − V·T·Vᴴ, where T⁻¹ is the strict upper triangle of Vᴴ·V with the reciprocals of tau on its diagonal.
+func (f reflections) reflect(k, width int, c View, adjoint bool, spare View) {
+	if c.IsEmpty() {
+		return
+	}
 	defer f.Release(f.Mark())
-	steps, next := min(leafCols, f.steps-j), min(j+leafCols, end)
-	panel, t := f.v.Block(j, k, f.v.Rows-j, end-k), f.t.Block(j-k, j, steps, steps)
-	f.factorLeaf(panel.ColRange(j-k, next-k), r.Block(j, j, steps, next-j), t)
-
-	// One product serves the earlier columns, which need it for T, and the later ones, which are reflected.
-	v, later := panel.ColRange(j-k, j-k+steps), panel.ColRange(next-k, end-k)
-	shares := f.shares(panel, v, t.H())
-	f.Multiply(f.t.Block(0, j, j-k, steps), -1, f.t.Block(0, k, j-k, j-k), shares.ColRange(0, j-k).H(), 0)
-	f.Multiply(later, -1, v, shares.ColRange(next-k, end-k), 1)
-	f.Copy(r.Block(j, next, steps, later.Cols), later.RowRange(0, steps), Move{})
-	f.Fill(later.RowRange(0, steps), 0, 0)
+	width = min(width, f.steps-k)
+	v, block := f.a.Block(k, k, c.Rows, width), f.New(c.DType, c.Count, width, width+1)
+	f.uncover(v.RowRange(0, width), block, f.tau.RowRange(k, k+width))
+	f.MultiplyTriangle(block.Block(1, 0, width-1, width-1), false, 1, v.ColRange(1, width).H(), v.ColRange(0, width-1), 0)
+	t := Triangle{View: block.ColRange(0, width)}
+	if !adjoint {
+		t = Triangle{View: t.H(), Upper: true}
+	}
+	shares := f.roomFor(width, c.Cols, spare)
+	for j := 0; j < c.Cols; j += shares.Cols {
+		cols := min(shares.Cols, c.Cols-j)
+		f.reflectColumns(c.ColRange(j, j+cols), v, t, shares.ColRange(0, cols))
+	}
+	f.Copy(v.RowRange(0, width), block.ColRange(1, width+1), Move{Part: upper, Exactly: true})
 }
 
-// shares returns T·Vᴴ·C, in the workspace.
-func (m *Machine) shares(c, v, t View) View {
-	shares := m.New(c.DType, c.Count, v.Cols, c.Cols)
-	defer m.Release(m.Mark())
-	products := m.New(c.DType, c.Count, v.Cols, c.Cols)
-	m.Multiply(products, 1, v.H(), c, 0)
-	m.Multiply(shares, 1, t, products, 0)
-	return shares
+// roomFor returns matrices of the given rows and up to the given columns, in spare or in the workspace.
+func (f reflections) roomFor(rows, cols int, spare View) View {
+	const leastCols = 32
+	if spare.Rows < rows || spare.Cols >= rows && spare.Rows > spare.Cols && spare.Cols < cols {
+		spare = spare.T()
+	}
+	if own := min(max(f.allowance/rows/leastCols, 1)*leastCols, cols); spare.Rows < rows || spare.Cols <= own {
+		return f.New(f.a.DType, f.a.Count, rows, own)
+	}
+	return spare.Block(0, 0, rows, min(spare.Cols, cols))
 }
 
-// reflect overwrites C with (I − V·T·Vᴴ)·C (LAPACK's larfb). Each of a CPU's threads takes its columns through
-// all three products, if there are enough.
-func (m *Machine) reflect(c, v, t View) {
+// reflectColumns gives each of a CPU's threads its columns for all three steps, if there are enough.
+func (m *Machine) reflectColumns(c, v View, t Triangle, shares View) {
 	const unit = 32
 	parts := 1
 	if c.Cols >= unit*m.Threads {
 		parts = max(m.Threads, 1)
 	}
 	m.Parallel(parts, func(m *Machine, i int) {
-		defer m.Release(m.Mark())
 		first, count := share(ceilDiv(c.Cols, unit), i, parts)
-		own := c.ColRange(first*unit, min((first+count)*unit, c.Cols))
-		m.Multiply(own, -1, v, m.shares(own, v, t), 1)
+		from, to := first*unit, min((first+count)*unit, c.Cols)
+		c, shares := c.ColRange(from, to), shares.ColRange(from, to)
+		m.Multiply(shares, 1, v.H(), c, 0)
+		m.SolveTriangular(t, shares)
+		m.Multiply(c, -1, v, shares, 1)
 	})
 }
 
-// eachPanelBack calls body for the panels, from the last to the first.
-func (f reflections) eachPanelBack(body func(k int, v, t View)) {
-	for k := roundUp(f.steps, f.width) - f.width; k >= 0 && !f.Stopped(); k -= f.width {
-		v, t := f.panel(k)
-		body(k, v, t)
+// apply overwrites C with Q·C (LAPACK's unmqr). It keeps R, but destroys the reflections. Triangular promises that C
+// is zero below its diagonal.
+func (f reflections) apply(c View, triangular bool) {
+	if f.applySolo(c, triangular) {
+		return
 	}
-}
-
-// apply overwrites C with Q·C (LAPACK's gemqrt).
-func (f reflections) apply(c View) {
-	f.eachPanelBack(func(k int, v, t View) { f.reflect(c.RowRange(k, c.Rows), v, t) })
-}
-
-// form sets q to the first columns of Q (LAPACK's ungqr).
-func (f reflections) form(q View) {
-	f.Fill(q, 0, 1)
-	f.eachPanelBack(func(k int, v, t View) { f.reflect(q.Block(k, k, q.Rows-k, q.Cols-k), v, t) })
+	for k := roundUp(f.steps, f.width) - f.width; k >= 0 && !f.Stopped(); k -= f.width {
+		target, end := c.RowRange(k, c.Rows), min(k+f.width, f.steps)
+		if triangular {
+			target = target.ColRange(k, c.Cols)
+		}
+		middle := min(max((end+f.steps)/2, end+f.width), f.steps)
+		f.reflect(k, f.width, target, false, f.a.Block(middle, end, f.a.Rows-middle, middle-end))
+	}
 }

@@ -68,11 +68,7 @@ type heldStrip struct {
 func (k strip) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("strip", k.dtype, t, k.lanes, func(c *tile.Crew) {
 		s := k.load(c)
-		// Later steps have fewer columns to update.
-		segment := max(narrowStrip, ceilDiv(k.width, 4))
-		for done := 0; done < k.width; done += segment {
-			c.For(c.Int(done), c.Size(1).Min(c.Int(done+segment)), 1, func(j tile.Int) { s.step(j, k.width-done) })
-		}
+		inSegments(c, c.Size(1), k.width, max(narrowStrip, ceilDiv(k.width, 4)), s.step)
 		s.exchange()
 	})
 }

@@ -14,15 +14,15 @@ func (m *Machine) scaled(a View, part tile.Part) (w, scale View) {
 	return w, extent.scale
 }
 
-// conditioned calls invert, which overwrites a with its inverse, and stores rcond if the call asks for that.
-func (m *Machine) conditioned(c *Call, a View, part tile.Part, invert func()) {
+// conditioned calls invert, which destroys a and returns its inverse, with the columns in any order. It stores rcond
+// if the call asks for that, and otherwise needs no inverse.
+func (m *Machine) conditioned(c *Call, a View, part tile.Part, invert func() View) {
 	if !c.Options.Has(op.RCond) {
 		invert()
 		return
 	}
 	before := m.normOf(a, part)
-	invert()
-	m.storeCondition(c.Out[1], before, m.normOf(a, part))
+	m.storeCondition(c.Out[1], before, m.normOf(invert(), part))
 }
 
 // finish checks a solution that was found in place.
@@ -31,19 +31,24 @@ func (m *Machine) finish(x View) { m.Copy(x, x, Move{Result: true}) }
 func inv(m *Machine, c *Call) {
 	a, scale := m.scaled(c.In[0], tile.General)
 	var columns View
-	m.conditioned(c, a, tile.General, func() { columns = m.invert(a) })
+	m.conditioned(c, a, tile.General, func() View {
+		columns = m.invert(a, c.Out[0])
+		return a
+	})
 	m.Copy(c.Out[0], a, Move{Cols: columns, Scale: scale, Result: true})
 }
 
 func solve(m *Machine, c *Call) {
 	a, scale := m.scaled(c.In[0], tile.General)
-	if c.Options.Has(op.RCond) {
-		m.conditioned(c, a, tile.General, func() { m.invert(a) })
-		m.Copy(a, c.In[0], Move{Scale: scale})
-	}
-	pivots := m.newPivots(a)
-	m.FactorLU(a, pivots)
-	m.solveLU(c.Out[0], a, a, pivots, c.In[1], scale)
+	m.conditioned(c, a, tile.General, func() View {
+		pivots := m.newPivots(a)
+		factors := m.FactorLU(a, pivots)
+		if m.solveLU(c.Out[0], factors, factors, pivots, c.In[1], scale); !c.Options.Has(op.RCond) {
+			return View{}
+		}
+		m.invertLU(factors)
+		return factors
+	})
 }
 
 // solveLU finds x from the factors of the matrix times a scale.
@@ -56,12 +61,21 @@ func (m *Machine) solveLU(x, l, u View, pivots Pivots, b, scale View) {
 	m.finish(x)
 }
 
-// lu does not applyScale: its U would have to go back to the end of the range anyway.
+// factorUnscaled returns the factors of a copy. Their U would have to go back to the end of the range anyway.
+func (m *Machine) factorUnscaled(a View, pivots Pivots) View {
+	w := m.newFactors(a)
+	if w.runsDown() {
+		m.survey(a.T(), tile.General, w.T())
+	} else {
+		m.survey(a, tile.General, w)
+	}
+	return m.FactorLU(w, pivots)
+}
+
 func lu(m *Machine, c *Call) {
-	a, _ := m.surveyed(c.In[0], tile.General)
-	m.FactorLU(a, Pivots{c.Out[1], c.Options.FirstPivot()})
-	m.checkPivots(a.Diagonal(), 0)
-	m.Copy(c.Out[0], a, Move{Result: true})
+	factors := m.factorUnscaled(c.In[0], Pivots{c.Out[1], c.Options.FirstPivot()})
+	m.checkPivots(factors.Diagonal(), 0)
+	m.Copy(c.Out[0], factors, Move{Result: true})
 }
 
 func luSolve(m *Machine, c *Call) {

@@ -77,6 +77,7 @@ func Limit(o *op.Operation) (side int, has bool) {
 // FlagsOnly, that view may be empty.
 func (m *Machine) Run(c *Call) (outcomes View) {
 	e := table[c.Op]
+	m.allowance = allowanceFor(c.Size)
 	if e.sure && c.FlagsOnly {
 		e.run(m, c)
 		return View{}

@@ -95,7 +95,10 @@ type substituter struct {
 }
 
 // staged is a triangle in scratch memory, column by column, with its diagonal as divisors.
-type staged struct{ columns, scales, reciprocals tile.Scratch }
+type staged struct {
+	columns  tile.Scratch
+	diagonal divisors
+}
 
 func (k substituter) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("substitute", k.dtype, t, substituteLanes, func(c *tile.Crew) {
@@ -116,7 +119,7 @@ func (k substituter) Generate(t tile.Target) (*ir.Program, error) {
 }
 
 func (k substituter) stage(c *tile.Crew) staged {
-	l := staged{c.Scratch(k.dtype, k.order*k.order), c.Scratch(k.dtype.Real(), k.order), c.Scratch(k.dtype, k.order)}
+	l := staged{c.Scratch(k.dtype, k.order*k.order), newDivisors(c, k.order)}
 	element := func(i, j tile.Int) tile.Scalar {
 		last := c.Size(0).Plus(-1)
 		x := c.Operand(1, k.dtype, false).From(i.Min(last), j.Min(last)).Get()
@@ -130,11 +133,7 @@ func (k substituter) stage(c *tile.Crew) staged {
 		l.columns.Set(at, element(i, j), live)
 	})
 	if !k.unit {
-		c.Deal(k.order, func(j tile.Int, live tile.Mask) {
-			scale, reciprocal := element(j, j).Divisor()
-			l.scales.Set(j, scale, live)
-			l.reciprocals.Set(j, reciprocal, live)
-		})
+		c.Deal(k.order, func(j tile.Int, live tile.Mask) { l.diagonal.set(j, element(j, j), live) })
 	}
 	c.Sync()
 	return l
@@ -159,7 +158,7 @@ func (k substituter) solveRows(c *tile.Crew, l staged, b tile.Sheet, live tile.M
 	}
 	for r := range x {
 		if j := top.Plus(r); !k.unit {
-			x[r].Set(x[r].Get().Mul(l.scales.Get(j)).Mul(l.reciprocals.Get(j)))
+			x[r].Set(l.diagonal.divide(x[r].Get(), j))
 		}
 		takeOut(top.Plus(r), x[r].Get(), r+1)
 	}

@@ -98,6 +98,8 @@ func exponentOf(c *tile.Crew, x tile.Scalar) tile.Int {
 type scaling struct {
 	up, down, weights View
 	times             int
+	// part is what is read of the source. The rest counts as zero.
+	part tile.Part
 	// result does CheckResult, and stores every zero as +0.
 	result bool
 }
@@ -113,9 +115,12 @@ func (m *Machine) rescale(dst, src View, s scaling) {
 			views[i] = views[i].T()
 		}
 	}
+	if dst.runsDown() {
+		s.part = flipped(s.part)
+	}
 	m.run(m.pass(&step{
 		kernel: rescaler{
-			dst.DType, m.sourceOf(views[1], tile.General, false), m.isAdjacent(views[0]),
+			dst.DType, m.sourceOf(views[1], s.part, false), m.isAdjacent(views[0]),
 			s.times, !s.down.isAbsent(), !s.weights.isAbsent(), s.result,
 		},
 		operands: views,

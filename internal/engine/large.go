@@ -38,6 +38,7 @@ func (t *task) blockedCall(first, count int) *blocked.Call {
 func (q *sequence) runLarge(t task) error {
 	d := t.device
 	config := q.configFor(d)
+	config.Batch = q.job.whole
 	if config.Reproducible = t.options.Has(op.Reproducible); !d.IsGPU() {
 		return q.runLargeOnCPU(blocked.NewMachine(q.ctx, config), &t)
 	}

@@ -85,10 +85,10 @@ func rehearsed(t *testing.T, o *op.Operation, opts op.Options, n int) int {
 	return q.peak
 }
 
-func TestLargeWorkspaceIsOneCopyAndPanels(t *testing.T) {
+func TestLargeWorkspaceIsOneCopy(t *testing.T) {
 	const n = 2000
 	for _, o := range []*op.Operation{op.Inv, op.Solve, op.SPDInv} {
-		if copies := float64(rehearsed(t, o, op.RCond, n)) / (4 * n * n); copies > 1.25 {
+		if copies := float64(rehearsed(t, o, op.RCond, n)) / (4 * n * n); copies > 1.01 {
 			t.Errorf("%s takes %.2f copies of its matrix", o.Name, copies)
 		}
 	}

@@ -18,6 +18,7 @@ type script struct {
 	options      op.Options
 	coefficients op.Coefficients
 	size         op.Size
+	whole        int
 	operands     [statusSlot + 1]role
 }
 
@@ -30,7 +31,7 @@ type role struct {
 }
 
 func (t *task) script() script {
-	s := script{largeKind: t.largeKind(), options: t.options, coefficients: t.coefficients, size: t.size}
+	s := script{largeKind: t.largeKind(), options: t.options, coefficients: t.coefficients, size: t.size, whole: t.whole}
 	for i := range t.views {
 		a := &t.views[i]
 		if s.operands[i].Layout = a.layout; a.GPU() != nil {

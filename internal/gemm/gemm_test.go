@@ -108,7 +108,7 @@ func TestBitsDependOnlyOnTheNumbers(t *testing.T) {
 	for _, g := range gpus() {
 		// With few multiprocessors the runs are added in turn, and with many side by side.
 		for _, multiprocessors := range []int{1, 100} {
-			devices = append(devices, g.device(func(g *testGPU, p *Product) { p.OnGPU(g, g.target, multiprocessors) }))
+			devices = append(devices, g.device(func(g *testGPU, p *Product) { p.OnGPU(g, g.target, multiprocessors, mostWorkBytes) }))
 		}
 	}
 	r := seeded(4)

@@ -23,8 +23,8 @@ const (
 	mostRuns, mostWorkBytes = 512, 16 << 20
 )
 
-// OnGPU enqueues the product.
-func (p *Product) OnGPU(g GPU, t tile.Target, multiprocessors int) {
+// OnGPU enqueues the product. Its workspace has at most the given number of elements for each matrix.
+func (p *Product) OnGPU(g GPU, t tile.Target, multiprocessors, workspace int) {
 	if p.isEmpty() {
 		return
 	}
@@ -33,7 +33,7 @@ func (p *Product) OnGPU(g GPU, t tile.Target, multiprocessors int) {
 		q.transpose()
 	}
 	l := launcher{GPU: g, target: t, multiprocessors: multiprocessors, arithmetic: q.arithmetic(), run: q.runLength(multiprocessors)}
-	runs := min(ceilDiv(q.A.Cols, l.run), mostRuns, mostWorkBytes/(q.C.Len()*q.DType.Size()))
+	runs := min(ceilDiv(q.A.Cols, l.run), mostRuns, workspace/(q.C.Rows*q.C.Cols), mostWorkBytes/(q.C.Len()*q.DType.Size()))
 	if runs > 1 && q.isSmall(multiprocessors, q.C.Count) {
 		l.sideBySide(&q, runs)
 	} else {

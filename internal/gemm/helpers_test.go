@@ -158,7 +158,7 @@ func (g *testGPU) Reserve(bytes int) uint64 {
 	return addr
 }
 
-func (g *testGPU) multiply(p *Product) { p.OnGPU(g, g.target, g.multiprocessors) }
+func (g *testGPU) multiply(p *Product) { p.OnGPU(g, g.target, g.multiprocessors, mostWorkBytes) }
 
 // device returns the device that moves the memory to the GPU and back, around a call of enqueue.
 func (g *testGPU) device(enqueue func(*testGPU, *Product)) device {

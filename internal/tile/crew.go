@@ -104,6 +104,9 @@ func (c *Crew) EachTile(body func(down, across Int)) {
 	})
 }
 
+// LimitRegisters caps those of a GPU's lane, so that more blocks run at once.
+func (c *Crew) LimitRegisters(n int) { c.b.LimitRegisters(n) }
+
 // Size returns number i of those that the launch gives.
 func (c *Crew) Size(i int) Int { return c.param(SizeParam + i).as(c.integer) }
 
@@ -122,8 +125,8 @@ func (c *Crew) If(cond Mask, body func()) { c.b.If(ir.Block, cond.v, body) }
 func (c *Crew) IfInSubgroup(cond Mask, body func()) { c.b.If(ir.Subgroup, cond.v, body) }
 
 // OfMember returns the x of one lane in this lane's group, whose size is a power of two within a GPU's subgroup.
-func (c *Crew) OfMember(x Scalar, member, group int) Scalar {
-	return x.each(func(v ir.Value) ir.Value { return c.b.DoImm(ir.Shuffle, group, v, c.Int(member).v) })
+func (c *Crew) OfMember(x Scalar, member Int, group int) Scalar {
+	return x.each(func(v ir.Value) ir.Value { return c.b.DoImm(ir.Shuffle, group, v, member.v) })
 }
 
 // Where runs body in the lanes where cond holds, and on a CPU perhaps in the others. It cannot hold a Sync.

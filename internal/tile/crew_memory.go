@@ -112,7 +112,7 @@ type Scratch struct {
 func (c *Crew) Scratch(t array.DType, length int) Scratch {
 	s := Scratch{c, t, c.scratchBytes / t.Size()}
 	c.scratchBytes += (length*t.Size() + vectorBytes - 1) / vectorBytes * vectorBytes
-	if c.scratchBytes > CrewScratchBytes {
+	if c.scratchBytes > max(CrewScratchBytes, c.Target.SharedBytes) {
 		panic("a crew's scratch memory is exhausted")
 	}
 	if c.Target.IsGPU() {
@@ -147,7 +147,7 @@ func (s Scratch) GetInt(i Int) Int { return s.Get(i).bits().as(s.c.integer) }
 // SetInt is Set for an array of I32.
 func (s Scratch) SetInt(i, x Int, where Mask) { s.Set(i, x.asBits(), where) }
 
-// Run returns count elements from number at+after on. If they are several, at must be a multiple of 4.
+// Run returns count elements from number at+after on. If they are several, element at must be aligned to 16 bytes.
 func (s Scratch) Run(at Int, after, count int) []Scalar {
 	return s.c.load(s.dtype, s.places(at, after, count, s.c.Bool(true)))
 }
