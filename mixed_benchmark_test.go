@@ -138,16 +138,16 @@ func BenchmarkMixedOrders(b *testing.B) {
 	cpu := must(Open("cpu"))
 	gpu, _ := Open("cuda")
 	for _, place := range []struct {
-		name   string
-		device *Device
-		bytes  int // of the matrices
-	}{{"core", cpu.WithThreads(1), 64 << 20}, {"cores", cpu, 256 << 20}, {"cuda", gpu, 512 << 20}} {
+		name         string
+		device, home *Device
+		bytes        int // of the matrices
+	}{{"core", cpu.WithThreads(1), nil, 64 << 20}, {"cores", cpu, nil, 256 << 20}, {"cuda", gpu, gpu, 512 << 20}, {"staged", gpu, nil, 256 << 20}} {
 		for _, name := range slices.Sorted(maps.Keys(distributions)) {
 			b.Run(fmt.Sprint(place.name, "/", name), func(b *testing.B) {
 				if place.device == nil {
 					b.Skip("there is no GPU")
 				}
-				w := newWorkload(place.device, distributions[name], place.bytes/8)
+				w := newWorkload(place.home, distributions[name], place.bytes/8)
 				defer w.close()
 				for _, operation := range slices.Sorted(maps.Keys(timedOperations)) {
 					b.Run(operation, func(b *testing.B) { w.compare(b, On(place.device), timedOperations[operation]) })

@@ -46,6 +46,7 @@ type kernel struct {
 	gpu *cuda.Kernel
 	// workBytes is the workspace that a GPU needs for each item of a block.
 	workBytes int
+	partItems []int // of a merged program
 }
 
 type kernelKey struct {
@@ -206,7 +207,7 @@ func (d *Device) compile(p *ir.Program) (k *kernel, err error) {
 	}
 	k.Registers, k.SpillBytes = k.gpu.Registers, k.gpu.LocalBytes
 	blocks := d.residentBlocks(p, k.Registers)
-	k.Wave, k.workBytes = blocks*p.Items, p.WorkBytes
+	k.Wave, k.workBytes, k.partItems = blocks*p.Items, p.WorkBytes, p.PartItems
 	k.Occupancy = float64(blocks*p.Lanes) / float64(d.gpu.Multiprocessors*d.gpu.ResidentLanes())
 	runtime.AddCleanup(k, func(code *cuda.Kernel) { _ = driver.Unload(code) }, k.gpu)
 	return k, nil

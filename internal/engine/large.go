@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"sync"
 
@@ -97,7 +98,11 @@ func (t *task) speedUp(threads int) float64 {
 }
 
 func (q *sequence) stepKernel(d *Device, step blocked.Kernel) (*kernel, error) {
-	return d.generated(q.ctx, kernelKey{step: step}, func() (*ir.Program, error) { return step.Generate(d.Target()) })
+	return d.step(q.ctx, step)
+}
+
+func (d *Device) step(ctx context.Context, step blocked.Kernel) (*kernel, error) {
+	return d.generated(ctx, kernelKey{step: step}, func() (*ir.Program, error) { return step.Generate(d.Target()) })
 }
 
 type largeOnCPU struct {

@@ -18,6 +18,9 @@ type mixed struct {
 	job *job
 	// One kernel takes a small group where it lies, and a large one is gathered. Both are by falling order.
 	small, large []*selection
+	// The merged groups, by rising order, share the kernel.
+	merged []*selection
+	kernel *kernel
 	// onGPU has the lists that the operands on a GPU follow.
 	onGPU [powers]*memory
 	// sweeps says that a CPU takes the batch a window at a time.
@@ -60,6 +63,7 @@ func (j *job) split(ctx context.Context, use func(*mixed) error) error {
 			}
 		}
 	}
+	m.merge()
 	if err := m.compile(ctx); err != nil {
 		return err
 	}
@@ -111,23 +115,31 @@ func (m *mixed) compile(ctx context.Context) error {
 			missing = append(missing, s)
 		}
 	}
-	if missing == nil {
+	if len(m.merged) > 0 {
+		m.kernel = m.job.device.kernels.lookup(&kernelKey{step: m.merger()})
+	}
+	if missing == nil && (m.kernel != nil || len(m.merged) == 0) {
 		return nil
 	}
-	return compileAll(ctx, missing)
+	return m.compileAll(ctx, missing)
 }
 
-func compileAll(ctx context.Context, groups []*selection) error {
-	return parallel.For(ctx, len(groups), func(i int) (err error) {
-		s := groups[i]
-		s.kernel, err = s.device.kernel(ctx, s.bind(s.device), nil)
+func (m *mixed) compileAll(ctx context.Context, groups []*selection) error {
+	d := m.job.device
+	return parallel.For(ctx, 1+len(groups), func(i int) (err error) {
+		if i > 0 {
+			s := groups[i-1]
+			s.kernel, err = d.kernel(ctx, s.bind(d), nil)
+		} else if len(m.merged) > 0 {
+			m.kernel, err = d.step(ctx, m.merger())
+		}
 		return err
 	})
 }
 
 // collect gives the whole job the groups' flagged matrices.
 func (m *mixed) collect() {
-	for _, groups := range [...][]*selection{m.small, m.large} {
+	for _, groups := range [...][]*selection{m.small, m.large, m.merged} {
 		for _, s := range groups {
 			for _, f := range s.failures {
 				f.Index = m.job.orders.index(s.group.first + f.Index)
@@ -138,7 +150,7 @@ func (m *mixed) collect() {
 }
 
 func (m *mixed) recycle() {
-	for _, groups := range [...][]*selection{m.small, m.large} {
+	for _, groups := range [...][]*selection{m.small, m.large, m.merged} {
 		for _, s := range groups {
 			s.recycle()
 			*s = selection{}
@@ -150,7 +162,7 @@ func (m *mixed) recycle() {
 			list.release()
 		}
 	}
-	*m = mixed{small: m.small[:0], large: m.large[:0], idle: m.idle}
+	*m = mixed{small: m.small[:0], large: m.large[:0], merged: m.merged[:0], idle: m.idle}
 	mixedJobs.Put(m)
 }
 
@@ -158,13 +170,11 @@ func (m *mixed) recycle() {
 func (j *job) runMixed(ctx context.Context) error {
 	return j.split(ctx, func(m *mixed) error {
 		defer m.collect()
-		for _, s := range m.large {
-			if err := s.runGathered(ctx); err != nil {
-				return err
-			}
-		}
 		if j.device.IsGPU() {
 			return m.runOnGPU(ctx)
+		}
+		if err := m.runLarge(ctx); err != nil {
+			return err
 		}
 		return m.runOnCPU(ctx)
 	})

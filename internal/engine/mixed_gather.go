@@ -2,31 +2,54 @@ package engine
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/manymat/manymat/internal/array"
-	"github.com/manymat/manymat/internal/ir"
-	"github.com/manymat/manymat/internal/tile"
 )
 
 // A group that takes several launches cannot follow lists. It is gathered into ordinary batches, a piece at a time.
 
+// runLarge runs the large groups to their end.
+func (m *mixed) runLarge(ctx context.Context) error {
+	for _, s := range m.large {
+		if err := s.runGathered(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// overwrites returns the input whose copy also serves as operand i, or -1. The first output works in place if it can.
+func (s *selection) overwrites(i int) int {
+	for k := s.inputs - 1; k >= 0 && i == s.inputs; k-- {
+		in, out := &s.views[k], &s.views[i]
+		if s.op.Operand(k).Form == s.op.Operand(i).Form && s.isListed(k) && in.GPU() == out.GPU() && stagedLayout(in.layout) == stagedLayout(out.layout) {
+			return k
+		}
+	}
+	return -1
+}
+
 // pieceSize returns the most matrices of a piece. A single one needs no copy.
 func (s *selection) pieceSize() int {
 	const perThread = 4
-	_, bytes := s.flopsAndBytes()
-	size := min(s.count, perThread*s.device.maxThreads(), int(maxWorkBytes/max(bytes, 1)))
-	if s.device.IsGPU() {
-		size = min(s.count, s.device.gpu.workLimit()/max(int(bytes), 1))
+	bytes := 1
+	for i := range s.views {
+		if s.isListed(i) && s.overwrites(i) < 0 {
+			bytes += s.views[i].matrixBytes()
+		}
 	}
-	return max(size, 1)
+	size := min(perThread*s.device.maxThreads(), maxWorkBytes/bytes)
+	if s.device.IsGPU() {
+		size = s.device.gpu.workLimit() / bytes
+	}
+	return ceilDiv(s.count, ceilDiv(s.count, max(size, 1)))
 }
 
 // gatheredBytes returns the memory that a piece takes on a GPU, or on the host if that is nil.
 func (s *selection) gatheredBytes(gpu *Device) (bytes int) {
 	size := s.pieceSize()
 	for i := range s.views {
-		if a := s.views[i].matrices(0, size); size > 1 && s.isListed(i) && a.GPU() == gpu {
+		if a := s.views[i].matrices(0, size); size > 1 && s.isListed(i) && s.overwrites(i) < 0 && a.GPU() == gpu {
 			bytes += ScratchBytes(a.dtype, a.Shape())
 		}
 	}
@@ -75,6 +98,8 @@ func (s *selection) runPiece(ctx context.Context, l *lane, onGPU, onHost Scratch
 		case count == 1:
 			*a = a.matrices(int(s.list(i)[first]), 1)
 			a.layout = a.layout.Canonical()
+		case s.overwrites(i) >= 0:
+			*a = piece.views[s.overwrites(i)]
 		default:
 			scratch := &onHost
 			if a.layout.Count = count; a.GPU() != nil {
@@ -124,72 +149,5 @@ func (s *selection) exchange(ctx context.Context, l *lane, i int, gapless Array,
 		})
 		return nil
 	}
-	step := exchanger{spread.dtype.Size(), gather}
-	k, err := s.device.generated(ctx, kernelKey{step: step}, func() (*ir.Program, error) { return step.Generate(s.device.Target()) })
-	if err != nil {
-		return err
-	}
-	if s.stream != nil {
-		s.stream.kernels[k] = true
-	}
-	if !gapless.layout.IsRowMajor() || gapless.layout.Cols == 1 {
-		spread.layout = spread.layout.Transposed()
-	}
-	from, words := spread.layout, int64(step.size/step.word().Size())
-	l.args = ir.Args{Count: int64(gapless.layout.Count) << exchangeShift}
-	l.args.Buffers[gaplessBuffer].Addr, l.args.Buffers[spreadBuffer].Addr = gapless.addr(), spread.addr()
-	l.args.Buffers[entriesBuffer].Addr = s.listOnGPU(i, first).Addr
-	l.args.Params = [ir.MaxParams]int64{
-		rowsParam: int64(from.Rows), colsParam: int64(from.Cols),
-		unitParam: int64(from.Batch) * words, rowStrideParam: int64(from.Row) * words, colStrideParam: int64(from.Col) * words,
-	}
-	return l.enqueue(k, &l.args)
-}
-
-// exchanger is the kernel for exchange, on elements of the given size. Its items are blocks, and 2^exchangeShift of
-// them share the rows of a matrix.
-type exchanger struct {
-	size   int
-	gather bool
-}
-
-const exchangeShift = 5
-
-// The buffers and the parameters of an exchanger. Strides count words.
-const (
-	gaplessBuffer, spreadBuffer, entriesBuffer                      = 0, 1, 2
-	rowsParam, colsParam, unitParam, rowStrideParam, colStrideParam = 0, 1, 2, 3, 4
-)
-
-func (e exchanger) word() ir.Type {
-	if e.size == ir.I32.Size() {
-		return ir.I32
-	}
-	return ir.I64
-}
-
-func (e exchanger) Generate(tile.Target) (*ir.Program, error) {
-	const lanes = 128
-	b := ir.NewBuilder(fmt.Sprintf("exchange%d", e.size), lanes, 1)
-	words := e.size / e.word().Size()
-	plus := func(sum, x, y ir.Value) ir.Value { return b.Do(ir.Add, sum, b.Do(ir.Mul, x, y)) }
-	block, zero := b.Position(ir.First, ir.I64), b.Int(ir.I64, 0)
-	matrix := b.DoImm(ir.Shr, exchangeShift, block)
-	entry := b.Load(ir.Access{Address: ir.Address{Buffer: entriesBuffer, Offset: matrix}, Elem: ir.I64}, ir.I64, 1)[0]
-	b.For(b.Do(ir.And, block, b.Int(ir.I64, 1<<exchangeShift-1)), b.Param(rowsParam), 1<<exchangeShift, func(i ir.Value) {
-		b.For(zero, b.Param(colsParam), lanes, func(first ir.Value) {
-			j := b.Do(ir.Add, first, b.Position(ir.Lane, ir.I64))
-			element := func(buffer int, index ir.Value) ir.Access {
-				return ir.Access{Address: ir.Address{Buffer: buffer, Index: index}, Elem: e.word(), Mask: b.Do(ir.Lt, j, b.Param(colsParam))}
-			}
-			position := plus(j, plus(i, matrix, b.Param(rowsParam)), b.Param(colsParam))
-			to := element(gaplessBuffer, plus(zero, position, b.Int(ir.I64, int64(words))))
-			from := element(spreadBuffer, plus(plus(plus(zero, entry, b.Param(unitParam)), i, b.Param(rowStrideParam)), j, b.Param(colStrideParam)))
-			if !e.gather {
-				to, from = from, to
-			}
-			b.Store(to, b.Load(from, e.word(), words)...)
-		})
-	})
-	return b.Finish()
+	return s.exchangeOnGPU(ctx, l, i, gapless, first)
 }

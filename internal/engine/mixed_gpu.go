@@ -9,15 +9,22 @@ import (
 // mixedLanes is how many groups a GPU works on at once, since one alone may be too small to fill it.
 const mixedLanes = 4
 
-// runOnGPU runs the small groups.
+// runOnGPU runs all groups. The large ones go one after another, which bounds their memory.
 func (m *mixed) runOnGPU(ctx context.Context) error {
 	j, lanes := m.job, mixedLanes
 	if slices.ContainsFunc(j.views[:j.operands], func(a Array) bool { return a.GPU() == nil }) {
 		lanes = 1 // A pipeline has lanes of its own.
 	}
-	return deal(ctx, len(m.small), lanes, func(task int) error {
-		s := m.small[task]
-		_, err := s.job.runOnGPU(ctx, s.kernel)
+	const largeTask, mergedTask, firstSmall = 0, 1, 2
+	return deal(ctx, firstSmall+len(m.small), lanes, func(task int) error {
+		switch task {
+		case largeTask:
+			return m.runLarge(ctx)
+		case mergedTask:
+			return m.runMerged()
+		}
+		s := m.small[task-firstSmall]
+		_, err := s.runOnGPU(ctx, s.kernel)
 		return err
 	})
 }
@@ -70,5 +77,9 @@ func (m *mixed) enqueue(ctx context.Context, s *Stream, scratch Scratch) error {
 			return err
 		}
 	}
-	return nil
+	if len(m.merged) == 0 {
+		return nil
+	}
+	s.kernels[m.kernel] = true
+	return m.launchMerged(s.lane, s.matrices)
 }

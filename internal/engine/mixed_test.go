@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/device/simulator"
 	"github.com/manymat/manymat/internal/op"
 	"github.com/manymat/manymat/internal/verify"
 )
@@ -182,7 +183,7 @@ func (r mixedRun) check(t *testing.T, c mixedCase, orders []int) {
 	var wholes, views []*Array
 	for _, o := range operands {
 		whole := must(o.whole.To(ctx, r.home))
-		defer whole.Close()
+		defer func() { ok(t, whole.Close()) }()
 		wholes, views = append(wholes, whole), append(views, must(whole.View(o.view.start/o.view.dtype.Size(), o.view.layout)))
 	}
 	want := r.presorted(t, c, orders, operands)
@@ -220,7 +221,7 @@ func checkMixed(t *testing.T, d *Device, c mixedCase, byColumns bool, orders []i
 			t.Parallel()
 		}
 		stream := must(d.NewStream())
-		defer stream.Close()
+		defer func() { ok(t, stream.Close()) }()
 		runs := []mixedRun{{d, d, nil, true, byColumns}, {d, d, stream, c.onlyPacked, !byColumns}}
 		if d.IsGPU() {
 			runs = append(runs, mixedRun{d, nil, nil, byColumns || c.onlyPacked, byColumns})
@@ -246,6 +247,26 @@ func TestMixedCallsEqualPresortedOnes(t *testing.T) {
 	})
 }
 
+func TestTinyOrdersShareAKernel(t *testing.T) {
+	defer func(least int) { leastMerged = least }(leastMerged)
+	leastMerged = 1
+	onGPUs(t, func(t *testing.T, d *Device) {
+		// On a real GPU, some rounds of this kernel have two blocks of an order.
+		checkMixed(t, d, mixedCases[1], true, shuffled(map[int]int{1: 2, 2: scale(d, 140, 140_000), 5: 40, 9: 3}))
+		for i := 0; i < 8 && !testing.Short(); i++ {
+			checkMixed(t, d, mixedCases[i], i%2 == 0, shuffled(map[int]int{1: 2, 3: 70, 4: 1, 17: 2}))
+		}
+	})
+
+	d, driver := simulated(simulator.Config{})
+	a := must(must(FromBytes(array.F32, Bytes([]float32{2, 1, 0, 0, 1}), 0, array.RowMajor(shape(1, 1, 5)))).To(ctx, d))
+	before := driver.Stats().Launches
+	ok(t, Run(ctx, &Call{Op: op.Inv, Inputs: inputs(a), Orders: must(NewOrders([]int{1, 2})), Packed: true}))
+	if launches := driver.Stats().Launches - before; launches != 1 {
+		t.Errorf("two orders took %d launches", launches)
+	}
+}
+
 func TestMixedCallsGatherLargeMatrices(t *testing.T) {
 	onDevices(t, func(t *testing.T, d *Device) {
 		orders := shuffled(map[int]int{3: 4, 150: scale(d, 3, 20), 161: scale(d, 0, 1)})
@@ -260,7 +281,7 @@ func TestMixedCallsGatherLargeMatrices(t *testing.T) {
 func TestMixedCallsOnAStream(t *testing.T) {
 	onGPUs(t, func(t *testing.T, d *Device) {
 		stream := must(d.NewStream())
-		defer stream.Close()
+		defer func() { ok(t, stream.Close()) }()
 		// The leading elements of these matrices are regular.
 		a := must(diagonals(5, 1, 4).To(ctx, d))
 		x := must(d.New(array.F64, a.Shape()))

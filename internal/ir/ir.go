@@ -167,8 +167,10 @@ type Program struct {
 	// count from where the item points. A launch does not write the pointers.
 	Indirect BufferSet
 	Listings [MaxBuffers]Listing
-	Values   []Info
-	Code     []Instr
+	// PartItems has the Items of the parts, in the result of Merge.
+	PartItems []int
+	Values    []Info
+	Code      []Instr
 }
 
 // The sizes of Args.

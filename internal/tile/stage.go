@@ -160,6 +160,9 @@ func (s *stage) places(slab Span, elements []element) []place {
 // shared memory.
 func (s *stage) copies(slab Span, triangle Triangle, loading bool) (global, shared []place) {
 	k, o := s.k, s.operand
+	if o.isListed() && s.matrices > 1 {
+		return s.listedCopies(slab, triangle)
+	}
 	count := slab.to.off - slab.from.off
 	each := count * s.length
 	first := k.times(k.divide(k.lane, s.lanes), s.matrices) // the team's first item
