@@ -84,10 +84,19 @@ MANYMAT_API int64_t manymat_last_failures(const manymat_failure **failures);
  * A device, with the settings below. Wherever a handle is used, NULL stands for a built-in one of the device "auto",
  * whose settings cannot be changed.
  *
- * The handle of a GPU takes pointers to that GPU's memory (managed memory too) and to the host's, in any mix. A call
- * with device pointers alone is enqueued on the handle's stream and returns at once, unless its matrices are so large
- * that the CPU takes part. Any other call waits for the stream, and returns when its results are there. All other handles
- * take host pointers only.
+ * The handle of a GPU takes pointers to that GPU's memory (managed memory too) and to the host's, in any mix. All other
+ * handles take host pointers only. A call with device pointers alone is enqueued on the handle's stream and returns at once.
+ * After a first call with the same sizes, count, options and layout, it can be captured in a CUDA graph.
+ *
+ * These calls instead wait for the stream, and return when their results are there. While the stream is being captured they
+ * return MANYMAT_ERROR_CAPTURE, and leave the capture intact.
+ *
+ * - Any with a host pointer to an array or with the flag MANYMAT_WAIT, manymat_synchronize, and manymat_free.
+ * - manymat_run on matrices without rows or columns.
+ * - lstsq with more than 144 columns, or more than 128 and more than 1024 rows. pinv with a shorter side above 128 or a longer
+ *   one above 1024. The routine gels never waits.
+ * - Eigenvalues, Schur forms and singular values (syev, heev, geev and gesvd too) of an order or a shorter side above 128, or
+ *   with a longer side above 1024.
  */
 typedef struct manymat_handle_ *manymat_handle;
 
@@ -140,7 +149,7 @@ MANYMAT_API int manymat_memcpy(manymat_handle handle, void *destination, const v
 /* Element types. A complex number is two reals, and on a GPU its address is a multiple of its size. */
 enum { MANYMAT_F32 = 0, MANYMAT_F64 = 1, MANYMAT_C64 = 2, MANYMAT_C128 = 3, MANYMAT_I32 = 4 };
 
-/* As the type of an output of manymat_run, other than the first, this discards it. Its other fields are not read. */
+/* As the type of an output of manymat_run, other than the first, this discards it. Not for mixed orders. */
 enum { MANYMAT_UNWANTED = -2 };
 
 enum { MANYMAT_MAX_INPUTS = 4, MANYMAT_MAX_OUTPUTS = 3 };

@@ -41,8 +41,9 @@ extern "C" {
  * for one that is only read. Rows and pivots count from 1. op(A) is A, its transpose or A' for the letters N, T and C, where
  * A' is the conjugate transpose, and uplo is L or U. Neither the other triangle nor any padding is written.
  *
- * All arrays of a call, info too, are in the host's memory or all are in the GPU's. Then the call is only enqueued. alpha
- * and beta are always in the host's, and must be finite.
+ * All arrays of a call, info too, are in the host's memory or all are in the GPU's. Then the call is only enqueued, but for
+ * syev, heev, geev and gesvd on large matrices: see manymat_handle. alpha and beta are always in the host's, and must be
+ * finite.
  *
  * info has a number for each matrix, and is the only sign that one has failed. It is 0, or a step i from 1 to n as each
  * routine says, or n + MANYMAT_NON_FINITE, n + MANYMAT_OVERFLOW or n + MANYMAT_NO_CONVERGENCE, after which the results are NaN.

@@ -81,6 +81,9 @@ func (r *room) take(h *Handle, c *engine.Call, inputs, outputs []Operand, status
 
 // withUnwanted calls run while the outputs that the call lacks are in scratch memory, beside its other operands.
 func (r *room) withUnwanted(h *Handle, c *engine.Call, run func() error) error {
+	if c.Orders != nil { // Such a call may need the stream's scratch memory itself.
+		return engine.Errorf(engine.ErrOption, "%s: with mixed orders, no output can be unwanted", c.Op.PublicName())
+	}
 	var all [engine.MaxOutputs]engine.Outline
 	outlines, err := engine.Outputs(c, &all)
 	if err != nil {

@@ -92,4 +92,9 @@ func TestWaitsAreRefusedDuringACapture(t *testing.T) {
 	if gpu.Stats() != before {
 		t.Errorf("the refusals leave %+v, want %+v", gpu.Stats(), before)
 	}
+
+	// Unlike lstsq, a large gels needs nothing of the host. Nothing waits, so the simulator never runs it.
+	const m, n = 1100, 150
+	large := func(cols int) Batch { return Batch{Data: pointerTo(must(h.Alloc(uint64(8 * m * cols)))), LD: m} }
+	check(t, Do(t.Context(), h, "gels", array.F64, 1, func(c *Call) { c.Gels('N', m, n, 1, large(n), large(1), Info{Data: a.Data}) }))
 }

@@ -9,10 +9,6 @@ import (
 
 // A direct kernel that solves systems works out their info itself.
 
-// mostSteps bounds the order times the right-hand sides of such a kernel. It takes them one after another, so beyond this
-// the library's own solvers are worth their further launches.
-const mostSteps = 32
-
 // A taint is a real that is zero until it meets a number that is not finite, and NaN from then on.
 type taint struct {
 	k *tile.Kernel

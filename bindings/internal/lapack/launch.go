@@ -2,6 +2,7 @@ package lapack
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/manymat/manymat/internal/array"
@@ -75,6 +76,14 @@ type pass struct {
 func over(a *engine.Array, third int) pass {
 	s := a.Shape()
 	return pass{[...]int{s.Rows, s.Cols, third}, s.Rows, s.Rows * s.Cols}
+}
+
+// isTiny reports whether a routine's solutions should come from a direct kernel, which takes the given steps one after
+// another. For more of them, or a longer batch, the library's own solvers are worth their further launches.
+func (c *Call) isTiny(steps int) bool {
+	const mostSteps, mostOnHost, mostOnGPU = 32, 16, 4096
+	onGPU := slices.ContainsFunc(c.operands, (*operand).isOnGPU)
+	return steps <= mostSteps && (c.count <= mostOnHost || onGPU && c.count <= mostOnGPU)
 }
 
 // A moment says when a kernel runs. Before and after refer to the next operation, with which it shares a launch if

@@ -38,7 +38,7 @@ func (c *Call) Gels(trans byte, m, n, nrhs int, a, b Batch, info Info) {
 		return
 	}
 	f := fitter{wide: wide, adjoint: adjoint}
-	direct := short*nrhs <= mostSteps
+	direct := c.isTiny(short * nrhs)
 	if c.stageUnlessFits(op.Geqrf, op.Size{M: long, N: short}); !direct {
 		c.staged = true
 	} else if c.info == nil {

@@ -173,7 +173,7 @@ func (c *Call) complete(v singularVectors) {
 		basis = c.transposed(basis)
 	}
 	rest := c.block(basis, 0, v.k, v.length, v.length-v.k)
-	few := v.k*(v.length-v.k) <= mostSteps
+	few := c.isTiny(v.k * (v.length - v.k))
 	if few {
 		c.launch(after, completer{reflects: true}, reflecting(rest, v.k), rest, v.factors.Array, v.tau.Array)
 	} else {
