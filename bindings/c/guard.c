@@ -37,17 +37,13 @@ static void restore_floating(const floating_state *state) { fesetenv(state); }
 #endif
 
 #ifndef _WIN32
-/*
- * Go's own threads never block these two, so their handlers get SA_ONSTACK. Looking takes two system calls, so it does that
- * once in a millisecond. The coarse clock alone would not bound that: under gVisor it counts nanoseconds.
- */
+/* Go's own threads never block these two, so their handlers get SA_ONSTACK. It looks once in each tick of the clock. */
 static void mend_handlers(void) {
     static const int unblocked[] = {SIGCHLD, SIGPROF};
-    static __thread int64_t last_look = -1;
+    static __thread long last_tick = -1;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    int64_t milliseconds = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    for (size_t i = 0; milliseconds != last_look && i < sizeof unblocked / sizeof *unblocked; i++) {
+    for (size_t i = 0; now.tv_nsec != last_tick && i < sizeof unblocked / sizeof *unblocked; i++) {
         struct sigaction action;
         sigaction(unblocked[i], NULL, &action);
         if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN && !(action.sa_flags & SA_ONSTACK)) {
@@ -55,7 +51,7 @@ static void mend_handlers(void) {
             sigaction(unblocked[i], &action, NULL);
         }
     }
-    last_look = milliseconds;
+    last_tick = now.tv_nsec;
 }
 #endif
 

@@ -31,7 +31,7 @@ func (r *Region) Overlaps(s *Region) bool {
 
 // OverlapsItself reports whether two elements share a place, with the same caveat as Region.Overlaps.
 func (l Layout) OverlapsItself() bool {
-	if l.IsEmpty() || l.IsRowMajor() {
+	if l.IsEmpty() || l.hasColumnsInOrder() || l.IsRowMajor() {
 		return false
 	}
 	// The indices of two such elements first differ on some axis.
@@ -50,6 +50,11 @@ func (l Layout) OverlapsItself() bool {
 		}
 	}
 	return false
+}
+
+// hasColumnsInOrder reports whether each column is contiguous and ends before the next begins, as in LAPACK's arrays.
+func (l *Layout) hasColumnsInOrder() bool {
+	return l.Row == 1 && (l.Cols == 1 || l.Col >= l.Rows) && (l.Count == 1 || l.Batch >= (l.Cols-1)*l.Col+l.Rows)
 }
 
 // An equation is base + Σ stride·x, over integers 0 ≤ x ≤ most, with distinct falling strides.

@@ -39,7 +39,8 @@ func newRoom() *room { return rooms.Get().(*room) }
 
 // release forgets the caller's addresses, which might become Go's own.
 func (r *room) release() {
-	*r = room{}
+	clear(r.loans[:r.taken])
+	r.taken, r.unwanted = 0, [engine.MaxOutputs]engine.Array{}
 	rooms.Put(r)
 }
 

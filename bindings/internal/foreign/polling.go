@@ -19,7 +19,7 @@ type Poll func() (asked, stop bool)
 func Polling(poll Poll, f func(context.Context) error) error {
 	c := pollings.Get().(*polling)
 	c.poll = poll
-	c.postpone()
+	c.due.Store(0)
 	err := f(c)
 	if c.Context.Err() == nil { // Otherwise work may have been left behind, and still ask.
 		pollings.Put(c)
@@ -57,7 +57,7 @@ type polling struct {
 	context.Context
 	cancel context.CancelFunc
 	poll   Poll
-	due    atomic.Int64 // the time from loaded to the next poll
+	due    atomic.Int64 // the time from loaded to the next poll, or 0 until the context is first asked
 }
 
 var (
@@ -72,7 +72,9 @@ var (
 func (c *polling) postpone() { c.due.Store(int64(time.Since(loaded) + pollInterval)) }
 
 func (c *polling) Err() error {
-	if c.Context.Err() == nil && time.Since(loaded) >= time.Duration(c.due.Load()) {
+	if due := c.due.Load(); due == 0 {
+		c.postpone()
+	} else if c.Context.Err() == nil && time.Since(loaded) >= time.Duration(due) {
 		asked, stop := c.poll()
 		if asked {
 			c.postpone()

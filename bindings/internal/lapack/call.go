@@ -17,47 +17,61 @@ import (
 // Call is one call of a routine. Its methods are the routines, and Do runs one of them. Errors are sticky: after the
 // first, nothing more is done.
 type Call struct {
+	state
+	// The rest is room, which is enough for any routine. The state says how much of it is in use.
+	room  [mostOperands]operand
+	added [mostOperands]*operand
+	views [mostViews]engine.Array
+	// direct is the kernel that runs now. The rider, unless it has no Code, waits for the next operation.
+	direct engine.Launch
+	rider  engine.Rider
+}
+
+type state struct {
 	ctx    context.Context
 	handle *foreign.Handle
 	dtype  array.DType
 	count  int
 	err    error
 
-	// operands point into room, which is enough for any routine.
-	operands []*operand
-	room     [mostOperands]operand
-	taken    int
-	// views are those of the current piece, and spare is for a number that is read at once.
-	views  [mostViews]engine.Array
-	viewed int
-	spare  engine.Loan
+	operands []*operand // those that have elements
 	// info is nil if the routine has none, or the caller wants none. Its codes start after the order.
 	info  *operand
 	order int
 	// staged says that the routine cannot follow tables of pointers.
 	staged bool
 
-	// direct is the kernel that runs now. The rider, unless it has no Code, waits for the next operation.
-	direct engine.Launch
-	rider  engine.Rider
-
 	stream *engine.Stream // nil if the operands are on the host
 	device *engine.Device // for kernels that must run where the operands are
+
+	taken, viewed int // of room, and of views in the current piece
+	launched      bool
+	spare         engine.Loan // for a number that is read at once
 }
 
 const mostOperands, mostViews = 10, 10
 
-var calls = sync.Pool{New: func() any { return &Call{operands: make([]*operand, 0, mostOperands)} }}
+var calls = sync.Pool{New: func() any { return new(Call) }}
+
+// release forgets the caller's addresses, which might become Go's own. Clearing all the room would slow small calls.
+func (c *Call) release() {
+	clear(c.room[:c.taken])
+	clear(c.views[:c.viewed])
+	if c.launched {
+		c.direct, c.rider = engine.Launch{}, engine.Rider{}
+	}
+	c.state = state{}
+	calls.Put(c)
+}
 
 // Do runs a routine on count matrices of the given type. Flagged matrices are no error, since info tells of them.
 func Do(ctx context.Context, h *foreign.Handle, name string, t array.DType, count int, routine func(*Call)) error {
 	c := calls.Get().(*Call)
-	c.ctx, c.handle, c.dtype, c.count = ctx, h, t, count
+	c.ctx, c.handle, c.dtype, c.count, c.operands = ctx, h, t, count, c.added[:0]
 	c.sizes("count", count)
 	routine(c)
 	err := c.err
-	*c = Call{operands: c.operands[:0]}
-	calls.Put(c)
+	c.release()
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}

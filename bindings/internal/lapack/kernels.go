@@ -48,3 +48,10 @@ type numberer struct{}
 func (numberer) write(k *tile.Kernel, o []tile.Operand) {
 	k.ForAll(below(k.Length(0)), func(i tile.Index) { o[0].SetInt(i, k.IntOf(i.Plus(1)).Mul(k.IntOf(k.Length(2)))) })
 }
+
+// zeroer clears an integer that all members share. Were they all to store it, they would wait for each other.
+type zeroer struct{}
+
+func (zeroer) write(k *tile.Kernel, o []tile.Operand) {
+	k.IfRarely(o[0].IntAt(tile.At(0)).Equals(k.Int(0)).Not(), func() { storeInfo(k, o[0], k.Int(0)) })
+}

@@ -20,11 +20,11 @@ type kernel interface {
 // programKey holds all the constants of a kernel's program.
 type programKey struct {
 	kernel   kernel
-	dtype    array.DType
 	lanes    int
-	first    bool // as in tile.Rider
-	indirect ir.BufferSet
 	count    int // of the operands
+	indirect ir.BufferSet
+	dtype    array.DType
+	first    bool // as in tile.Rider
 	operands [tile.MaxDirectOperands]struct {
 		dtype    array.DType
 		adjacent bool
@@ -37,19 +37,28 @@ type program struct {
 	rider tile.Rider
 }
 
-// programs maps a programKey to its *program. No size is part of a key, so they are few.
-var programs sync.Map
+// programs holds all that were used. No size is part of a key, so they are few.
+var programs = struct {
+	sync.RWMutex
+	byKey map[programKey]*program
+}{byKey: map[programKey]*program{}}
 
-func (key *programKey) program() *program {
-	p, ok := programs.Load(*key)
-	if !ok {
-		own := *key
-		p, _ = programs.LoadOrStore(own, &program{
-			engine.Program{Op: op.Operation{Name: "lapack"}, Generate: own.generate},
-			tile.Rider{Write: own.write, Indirect: own.indirect, First: own.first},
-		})
+func (key programKey) program() *program {
+	programs.RLock()
+	p := programs.byKey[key]
+	programs.RUnlock()
+	if p != nil {
+		return p
 	}
-	return p.(*program)
+	programs.Lock()
+	defer programs.Unlock()
+	if programs.byKey[key] == nil {
+		programs.byKey[key] = &program{
+			engine.Program{Op: op.Operation{Name: "lapack"}, Generate: key.generate},
+			tile.Rider{Write: key.write, Indirect: key.indirect, First: key.first},
+		}
+	}
+	return programs.byKey[key]
 }
 
 func (key programKey) generate(t tile.Target, _ tile.Report) (*ir.Program, error) {
@@ -109,6 +118,7 @@ func (c *Call) launch(when moment, k kernel, p pass, arrays ...*engine.Array) {
 	if c.stream != nil {
 		key.lanes = min(1<<bits.Len(uint(max(p.width, 1)-1)), mostLanes)
 	}
+	c.launched = true
 	l := &c.direct
 	if when != now {
 		l = &c.rider.Launch

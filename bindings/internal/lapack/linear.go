@@ -115,7 +115,7 @@ func (c *Call) potrs(uplo byte, n, nrhs int, a, b Batch, info Info, zero *operan
 		c.stageUnlessFits(op.CholSolve, op.Order(n, nrhs))
 		c.do(func() {
 			if zero != nil {
-				c.number(after, zero.Array, 0)
+				c.launch(after, zeroer{}, over(zero.Array, 0), zero.Array)
 			}
 			c.run(op.CholSolve, opts, factor.Array, x.Array, x.Array)
 		})

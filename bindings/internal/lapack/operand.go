@@ -167,6 +167,7 @@ func (o *operand) shape(count int) array.Shape {
 }
 
 func (c *Call) piece(s engine.Scratch, first, count int, body func()) {
+	clear(c.views[:c.viewed])
 	c.viewed = 0
 	for _, o := range c.operands {
 		if o.Array = &o.piece; !c.needsScratch(o) {
