@@ -33,8 +33,8 @@ type mixed struct {
 // A selection is the job for one group.
 type selection struct {
 	*job
-	group group
-	whole *mixed
+	group  group
+	parent *mixed
 	// powers has the list that each operand follows.
 	powers [statusSlot + 1]int
 	kernel *kernel
@@ -72,7 +72,7 @@ func (j *job) split(ctx context.Context, use func(*mixed) error) error {
 
 func (m *mixed) add(g group) error {
 	j, s := m.job, m.newSelection()
-	s.job, s.group, s.whole = newJob(), g, m
+	s.job, s.group, s.parent = newJob(), g, m
 	call := Call{Op: j.op, Options: j.options, Coefficients: j.coefficients, InfoOrder: j.infoOrder}
 	if j.whole != j.count { // The other parts of the batch have groups of other lengths.
 		call.Whole = j.whole
@@ -215,7 +215,7 @@ func (t *task) isListed(i int) bool {
 // list returns the entries that operand i follows, with all that come after them, or nil.
 func (t *task) list(i int) []int64 {
 	if s := t.selection; t.isListed(i) {
-		return s.whole.job.orders.lists[s.powers[i]][s.group.first:]
+		return s.parent.job.orders.lists[s.powers[i]][s.group.first:]
 	}
 	return nil
 }
@@ -234,7 +234,7 @@ func (t *task) followLists(spec *op.Spec, d *Device) {
 		}
 		// A kernel that serves many sizes has nothing constant to fetch.
 		if !d.IsGPU() && min(spec.M, spec.N, spec.Sides) >= 0 {
-			l.Fetch, l.Sweep = t.selection.fetch(i), t.selection.whole.sweeps
+			l.Fetch, l.Sweep = t.selection.fetch(i), t.selection.parent.sweeps
 		}
 	}
 }
@@ -250,5 +250,5 @@ func (t *task) aimLists(args *ir.Args, first int) {
 
 // listOnGPU returns the list of operand i, from matrix first of the group on.
 func (s *selection) listOnGPU(i, first int) ir.Buffer {
-	return ir.Buffer{Addr: s.whole.onGPU[s.powers[i]].addr + uint64(entryBytes*(s.group.first+first)), Stride: entryBytes}
+	return ir.Buffer{Addr: s.parent.onGPU[s.powers[i]].addr + uint64(entryBytes*(s.group.first+first)), Stride: entryBytes}
 }

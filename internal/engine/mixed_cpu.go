@@ -33,7 +33,7 @@ func (s *selection) fetch(i int) uint16 {
 	low, high := a.layout.Span()
 	bytes := high * a.dtype.Size()
 	switch {
-	case s.whole.sweeps && s.powers[i] == 0:
+	case s.parent.sweeps && s.powers[i] == 0:
 		bytes = a.BatchBytes()
 	case high > 3*a.layout.Len(): // Mostly gaps.
 		return 0

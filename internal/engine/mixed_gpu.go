@@ -39,7 +39,7 @@ func (s *Stream) enqueueMixed(ctx context.Context, j *job) error {
 		if bytes == 0 {
 			return m.enqueue(ctx, s, Scratch{})
 		}
-		return s.WithScratch(bytes, func(scratch Scratch) error { return m.enqueue(ctx, s, scratch) })
+		return s.lend(&s.gathered, bytes, func(scratch Scratch) error { return m.enqueue(ctx, s, scratch) })
 	})
 }
 

@@ -301,3 +301,20 @@ func TestMixedCallsOnAStream(t *testing.T) {
 		wantNoAllocation(t, func() error { return cmp.Or(Run(ctx, &call), stream.Wait(ctx)) })
 	})
 }
+
+func TestAMixedCallMayUseScratch(t *testing.T) {
+	const n = 150
+	d, _ := simulated(simulator.Config{})
+	stream, orders := must(d.NewStream()), must(NewOrders([]int{n, n}))
+	ones := constant(array.F32, shape(2, n, n), 1)
+	a, b := must(ones.To(ctx, d)), must(must(ones.View(0, layout(shape(2, n, 1), 0, 0, 0))).To(ctx, d))
+	ok(t, stream.WithScratch(ScratchBytes(b.dtype, b.Shape()), func(s Scratch) error {
+		x := s.New(b.dtype, b.Shape())
+		return cmp.Or(Run(ctx, &Call{Op: op.TriSolve, Inputs: inputs(a, b), Outputs: outputs(x), Orders: orders, Stream: stream}), stream.Copy(b, x))
+	}))
+	ok(t, stream.Close())
+	want := make([]float32, 2*n)
+	if want[0], want[n] = 1, 1; !slices.Equal(Elements[float32](contents(b)), want) {
+		t.Error("the solutions are wrong")
+	}
+}

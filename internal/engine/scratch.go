@@ -48,30 +48,34 @@ func (s *Stream) WithScratch(bytes int, use func(Scratch) error) (err error) {
 		defer hostScratch.Put(m)
 		return use(Scratch{mem: m})
 	}
-	s.scratch.Lock()
-	defer s.scratch.Unlock()
-	if m := s.scratch.mem; m == nil || m.size < bytes {
-		if err := s.growScratch(bytes); err != nil {
+	return s.lend(&s.scratch, bytes, use)
+}
+
+func (s *Stream) lend(from *scratch, bytes int, use func(Scratch) error) error {
+	from.Lock()
+	defer from.Unlock()
+	if m := from.mem; m == nil || m.size < bytes {
+		if err := s.growScratch(from, bytes); err != nil {
 			return fmt.Errorf("no room for the workspace: %w", err)
 		}
 	}
-	return use(Scratch{mem: s.scratch.mem})
+	return use(Scratch{mem: from.mem})
 }
 
-func (s *Stream) growScratch(bytes int) error {
+func (s *Stream) growScratch(lent *scratch, bytes int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.Check(); err != nil {
 		return err
 	}
 	g := s.device.gpu
-	if old := s.scratch.mem; old != nil {
+	if old := lent.mem; old != nil {
 		bytes = max(bytes, min(2*old.size, g.workLimit()))
 	}
 	addr, err := g.alloc(bytes)
 	if err == nil {
 		s.lane.outgrown = append(s.lane.outgrown, buffer{addr: addr, size: bytes})
-		s.scratch.mem = &memory{gpu: s.device, addr: addr, size: bytes}
+		lent.mem = &memory{gpu: s.device, addr: addr, size: bytes}
 	}
 	return err
 }

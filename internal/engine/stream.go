@@ -29,8 +29,8 @@ type Stream struct {
 	event  cuda.Event
 	// forgetful says that this is a BorrowedStream.
 	forgetful bool
-	// scratch is lent to one caller at a time.
-	scratch scratch
+	// scratch is lent to one caller at a time, who may make a mixed call. That has gathered for its large groups.
+	scratch, gathered scratch
 
 	mu sync.Mutex
 	// Since the last Wait:
