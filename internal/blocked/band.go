@@ -19,21 +19,14 @@ type band struct {
 	height, lanes int
 }
 
-// bandHeight returns the rows of a band, for a matrix of the given order.
-func bandHeight(t array.DType, n int) int {
-	height := 512 / t.Size()
-	if n <= mostSoloOrder {
-		return min(height, 32)
-	}
-	return height
-}
+func bandHeight(t array.DType) int { return min(512/t.Size(), 64) }
 
 // factorBand finds the rows of a, and reports whether it has left the corner as it was.
 func (m *Machine) factorBand(a View, first, height int) (deferred bool) {
 	k := band{a.DType, height, mostBandLanes}
 	s := step{operands: operands{a}, sizes: sizes{a.Rows, a.Cols, first}, work: a.Rows * a.Rows * a.Cols}
-	if a.Cols <= mostBandLanes && (a.Cols <= height || a.Count >= m.Multiprocessors || height <= 32) {
-		k.lanes, s.sizes[3] = max(roundUp(a.Cols, 64), height), 1
+	if a.Cols <= mostBandLanes {
+		k.lanes, s.sizes[3] = roundUp(a.Cols, 64), 1
 	} else {
 		if a.Count*a.Cols <= 2*m.Multiprocessors*ir.SubgroupSize {
 			k.lanes = height + ir.SubgroupSize
@@ -73,7 +66,7 @@ func (k band) factor(c *tile.Crew, a tile.Sheet, offset tile.Int) {
 	}
 	// Steps use the halves of the board in turn. One has the next pivot, and then the corner's row from its column on.
 	board, pivot, failed := c.Scratch(k.dtype, 2*k.height), c.NewVariable(a.Get().Real()), c.NewIntVariable(c.Size(0))
-	inSegments(c, c.Size(0), k.height, max(k.height/8, narrowStrip), func(j tile.Int, left int) {
+	inSegments(c, c.Size(0), k.height, narrowStrip, func(j tile.Int, left int) {
 		positive := pivot.Get().Positive()
 		failed.Set(failed.Get().Min(positive.PickInt(c.Size(0), j)))
 		root, reciprocal := pivot.Get().RootAndReciprocal()

@@ -37,13 +37,6 @@ func (k transposer) Generate(t tile.Target) (*ir.Program, error) {
 	})
 }
 
-// runAll lets a kernel start many loads before the stores that wait for them.
-func runAll(steps []func()) {
-	for _, step := range steps {
-		step()
-	}
-}
-
 // exchangeRows does the exchanges of a panel in other columns, which are in two parts of any layouts: the rows of the
 // pivots, and those below. Sources is from a backward trace, which only a GPU needs.
 func (m *Machine) exchangeRows(top, below View, pivots Pivots, sources View) {

@@ -20,7 +20,7 @@ func (m *Machine) Cholesky(a View) {
 		})
 		return
 	}
-	height, deferred := bandHeight(a.DType, a.Rows), 0
+	height, deferred := bandHeight(a.DType), 0
 	m.factorRows(a, 0, height, func(rows View, first int) {
 		if m.factorBand(rows, first, height) {
 			deferred++

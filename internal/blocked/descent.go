@@ -97,11 +97,3 @@ func substituteAcross(c *tile.Crew, xs, row []tile.Scalar, group int, divide fun
 		xs[col] = divide(x)
 	}
 }
-
-func valuesOf(variables []tile.Variable) []tile.Scalar {
-	xs := make([]tile.Scalar, len(variables))
-	for i, v := range variables {
-		xs[i] = v.Get()
-	}
-	return xs
-}

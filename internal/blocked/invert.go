@@ -4,7 +4,7 @@ import "github.com/manymat/manymat/internal/array"
 
 // invert overwrites a, which is row-major, with the inverse of P·A, by Gauss-Jordan elimination, and returns the columns
 // of that which make up the inverse of A. As with algo.Invert, it is X·A − I that is small. A zero pivot flags the
-// matrix. It may overwrite spare, which has the same shape.
+// matrix. It may overwrite spare, which has the same shape, and need not have one if it goes solo.
 func (m *Machine) invert(a, spare View) (columns View) {
 	columns = m.New(array.I32, a.Count, a.Rows, 1)
 	defer m.Release(m.Mark())

@@ -7,7 +7,7 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
-// A leaf is a few columns of any height, which are reflected one after another. Its rows are cut into chunks, for
+// A leaf is a few columns of any height, which are reflected one after another. Unless a block holds it, its rows are cut into chunks, for
 // as many blocks or threads. Each launch finds a reflection from sums that the chunks left, applies it, and sums
 // the products of the next column with all the others. So no block waits for another.
 //

@@ -72,6 +72,22 @@ func visitPatch(c *tile.Crew, top, left tile.Int, t tile.Triangle, body func(pat
 	})
 }
 
+// load returns each lane's element in row i.
+func (p patch) load(from tile.Sheet, i tile.Int) tile.Scalar {
+	return from.From(i, p.left).Along().Load(p.live)
+}
+
+// assign stores a value in each row. It finds them all first, so they may depend on what it overwrites.
+func (p patch) assign(to tile.Sheet, value func(i tile.Int) tile.Scalar) {
+	xs := make([]tile.Scalar, len(p.rows))
+	for r, i := range p.rows {
+		xs[r] = value(i)
+	}
+	for r, i := range p.rows {
+		to.From(i, p.left).Along().Store(xs[r], p.live)
+	}
+}
+
 // holds reports whether the lane's element in row i is in the triangle.
 func (p patch) holds(c *tile.Crew, t tile.Triangle, i tile.Int) tile.Mask {
 	switch j := p.left.Add(c.Lane()); t {

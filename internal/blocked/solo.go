@@ -24,23 +24,24 @@ const (
 	soloGroup = 8
 	// soloRegisters leaves room for several blocks, which fill each other's waits.
 	soloRegisters = 128
-	// Up to soloOrder a block is faster even for one matrix, and up to mostSoloOrder for a batch that fills the GPU.
-	soloOrder, mostSoloOrder = 256, 512
+	// otherBytes bounds the arrays in shared memory that do not grow with the height.
+	otherBytes = 14 << 10
+	// Up to soloOrder a block is faster even for one matrix. In a batch that fills the GPU, wider panels take it further.
+	soloOrder, soloOrdersPerColumn = 256, 4
 )
 
 // soloFor returns the shape for a, if a kernel with panels of up to the given width should take them.
 func (m *Machine) soloFor(a View, width int) (s solo, fits bool) {
-	const otherBytes = 10 << 10
 	s = solo{a.DType, roundUp(max(a.Cols, 2*ir.SubgroupSize), ir.SubgroupSize), roundUp(a.Rows, ir.SubgroupSize), width, soloRegisters}
 	// A lane's part of a panel must leave it registers, and the shelf should leave room for another block.
-	for s.width > soloGroup && (s.width*a.DType.Size() > 256 || 2*(s.shelfBytes()+otherBytes) > m.sharedBytes()) {
+	for s.width > soloGroup && (s.width*a.DType.Size() > 256 || 2*s.shelfBytes() > m.sharedBytes()-otherBytes) {
 		s.width /= 2
 	}
 	most := soloOrder
 	if m.Batch >= m.Multiprocessors {
-		most = mostSoloOrder
+		most += soloOrdersPerColumn * s.width
 	}
-	return s, m.isFreeGPU() && a.Cols <= most && a.Rows <= 2*most && s.shelfBytes()+otherBytes <= m.sharedBytes()
+	return s, m.isFreeGPU() && a.Cols <= most && a.Rows <= 2*most && s.sharedBytes() <= m.sharedBytes()
 }
 
 func (m *Machine) sharedBytes() int { return max(m.Target.SharedBytes, ir.CommonSharedBytes) }
@@ -49,6 +50,9 @@ func (m *Machine) sharedBytes() int { return max(m.Target.SharedBytes, ir.Common
 func (s solo) pitch() int { return s.width + 16/s.dtype.Size() }
 
 func (s solo) shelfBytes() int { return s.rows * s.pitch() * s.dtype.Size() }
+
+// sharedBytes allows for the two columns of a heldLeaf.
+func (s solo) sharedBytes() int { return s.shelfBytes() + 2*s.rows*s.dtype.Size() + otherBytes }
 
 // soloCrew is the state of such a kernel. Its first operand is the matrix, and its first sizes the rows and the columns.
 // What it shelves must be row-major.
@@ -134,53 +138,22 @@ func (s *soloCrew) update(top, bottom tile.Int, u []tile.Scalar, where func(i ti
 	s.For(top, bottom, soloGroup, func(first tile.Int) {
 		wanted, _ := where(first)
 		s.IfInSubgroup(wanted, func() {
-			var stores []func()
-			for r := range soloGroup {
-				i := first.Plus(r)
-				written, kept := where(i)
-				written = written.And(i.Less(bottom))
-				x, sum := s.own(i).Load(written.And(kept)), s.Element(0)
-				stores = append(stores, func() {
-					for j, l := range s.shelved(i, 0, s.width) {
-						sum = sum.AddMul(l, u[j])
-					}
-					s.own(i).Store(x.Sub(sum), written)
-				})
+			xs, sums, written := make([]tile.Scalar, soloGroup), make([]tile.Scalar, soloGroup), make([]tile.Mask, soloGroup)
+			for r := range xs {
+				wanted, kept := where(first.Plus(r))
+				written[r] = wanted.And(first.Plus(r).Less(bottom))
+				xs[r], sums[r] = s.own(first.Plus(r)).Load(written[r].And(kept)), s.Element(0)
 			}
-			runAll(stores)
+			for j, run := 0, 16/s.dtype.Size(); j < s.width; j += run {
+				for r := range sums {
+					for i, l := range s.shelved(first.Plus(r), j, j+run) {
+						sums[r] = sums[r].AddMul(l, u[j+i])
+					}
+				}
+			}
+			for r, x := range xs {
+				s.own(first.Plus(r)).Store(x.Sub(sums[r]), written[r])
+			}
 		})
 	})
-}
-
-// divisors has what divides by each pivot of a panel.
-type divisors struct{ scales, reciprocals tile.Scratch }
-
-func newDivisors(c *tile.Crew, count int) divisors {
-	return divisors{c.Scratch(c.DType.Real(), count), c.Scratch(c.DType, count)}
-}
-
-func (d divisors) set(j tile.Int, pivot tile.Scalar, where tile.Mask) {
-	scale, reciprocal := pivot.Divisor()
-	d.scales.Set(j, scale, where)
-	d.reciprocals.Set(j, reciprocal, where)
-}
-
-func (d divisors) divide(x tile.Scalar, j tile.Int) tile.Scalar {
-	return x.Mul(d.scales.Get(j)).Mul(d.reciprocals.Get(j))
-}
-
-// inSegments calls step for each j below count, which is at most width. It passes a bound on the steps that are left,
-// for code that shifts its registers by one in each.
-func inSegments(c *tile.Crew, count tile.Int, width, segment int, step func(j tile.Int, left int)) {
-	for done := 0; done < width; done += segment {
-		c.For(c.Int(done), count.Min(c.Int(done+segment)), 1, func(j tile.Int) { step(j, width-done) })
-	}
-}
-
-func newVariables(c *tile.Crew, xs []tile.Scalar) []tile.Variable {
-	variables := make([]tile.Variable, len(xs))
-	for i, x := range xs {
-		variables[i] = c.NewVariable(x)
-	}
-	return variables
 }

@@ -148,9 +148,9 @@ func (e soloElimination) substitute(u []tile.Scalar) (solved []tile.Scalar) {
 	return solved
 }
 
-func (s *soloCrew) storePivotRows(xs []tile.Scalar, where tile.Mask) {
+func (e soloElimination) storePivotRows(xs []tile.Scalar, where tile.Mask) {
 	for r, x := range xs {
-		s.own(s.k.Plus(r)).Store(x, where.And(s.k.Plus(r).Less(s.Size(0))))
+		e.own(e.k.Plus(r)).Store(x, where.And(e.k.Plus(r).Less(e.Size(0))))
 	}
 }
 

@@ -46,6 +46,11 @@ func solve(m *Machine, c *Call) {
 		if m.solveLU(c.Out[0], factors, factors, pivots, c.In[1], scale); !c.Options.Has(op.RCond) {
 			return View{}
 		}
+		if _, solo := m.soloFor(a, leafOrder); solo { // One launch beats fewer operations.
+			m.Copy(a, c.In[0], Move{Scale: scale})
+			m.invert(a, View{})
+			return a
+		}
 		m.invertLU(factors)
 		return factors
 	})

@@ -68,6 +68,17 @@ func (v View) Diagonal() View {
 	return v
 }
 
+// spread repeats a single row, column or element to fill the given shape.
+func (v View) spread(rows, cols int) View {
+	if v.Rows == 1 {
+		v.Rows, v.Row = rows, 0
+	}
+	if v.Cols == 1 {
+		v.Cols, v.Col = cols, 0
+	}
+	return v
+}
+
 // upsideDown returns the rows in reverse order.
 func (v View) upsideDown() View {
 	v = v.moved((v.Rows - 1) * v.Row)

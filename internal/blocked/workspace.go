@@ -34,6 +34,14 @@ func (m *Machine) New(t array.DType, count, rows, cols int) View {
 	return v
 }
 
+// newLike returns matrices in the workspace that have the shape of v, and run the same way.
+func (m *Machine) newLike(v View) View {
+	if v.runsDown() {
+		return m.New(v.DType, v.Count, v.Cols, v.Rows).T()
+	}
+	return m.New(v.DType, v.Count, v.Rows, v.Cols)
+}
+
 // nextBuffer returns a CPU's buffer of at least the given size. An idle one serves unless it is far too large, and one
 // that is a little too small makes way.
 func (m *Machine) nextBuffer(bytes int) []byte {

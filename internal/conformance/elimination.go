@@ -63,7 +63,7 @@ func (f elimination) cases(o *op.Operation, t array.DType, n int) []testCase {
 // largeOrders lie around the last order of the kernels, the ends of leaves and panels, and where panels widen or a
 // GPU's strips change their shape.
 func (elimination) largeOrders() []int {
-	return []int{129, 144, 145, 149, 160, 161, 191, 192, 193, 255, 256, 257, 509, 512, 513, 1024, 1031}
+	return []int{129, 144, 145, 149, 160, 161, 191, 192, 193, 255, 256, 257, 384, 385, 509, 512, 513, 1024, 1031}
 }
 
 func (elimination) mostInterpreted(p problem) int {

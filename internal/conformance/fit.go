@@ -20,7 +20,7 @@ func (reflections) orders() []int {
 
 // largeOrders lie around the last order of the kernels, the ends of leaves, panels and chunks, and where panels widen.
 func (reflections) largeOrders() []int {
-	return []int{129, 144, 145, 149, 191, 192, 193, 256, 257, 521}
+	return []int{129, 144, 145, 149, 191, 192, 193, 256, 257, 320, 321, 521}
 }
 
 func (f reflections) isStandard(o *op.Operation, t array.DType, n int) bool {

@@ -64,7 +64,8 @@ type Call struct {
 // the error is a *BatchError and the outputs are valid. After any other error, nothing is stored in
 // c.Outputs, and if the call was refused, no memory was written either.
 //
-// Once warm, a call with all its outputs given allocates nothing, unless it passes host arrays to a GPU.
+// Once warm, a call with all its outputs given allocates nothing, unless it passes host arrays to a GPU or takes a
+// blocked algorithm.
 func Run(ctx context.Context, c *Call) error {
 	j := newJob()
 	defer j.recycle()

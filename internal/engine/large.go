@@ -14,7 +14,7 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
-// A large job has matrices that no single kernel takes. It is a sequence, whose launches come from package blocked.
+// A large job takes a blocked algorithm. It is a sequence, whose launches come from package blocked.
 
 // isSequence reports whether the task takes several launches.
 func (t *task) isSequence() bool { return t.large || t.op.IsBanded() }

@@ -1,14 +1,11 @@
 package engine
 
 import (
-	"slices"
+	"math"
 
 	"github.com/manymat/manymat/internal/blocked"
 	"github.com/manymat/manymat/internal/op"
 )
-
-// Between these orders, a CPU takes a kernel or a blocked algorithm, as the length of the batch says.
-const leastBlockedOrder, mostKernelOrder = 24, 256
 
 // isBlockedOn reports whether the task takes a blocked algorithm on d, in place of a kernel. That never depends on
 // the threads or the layout, and in a reproducible call on the size alone.
@@ -17,46 +14,46 @@ func (t *task) isBlockedOn(d *Device) bool {
 		return false
 	}
 	large := t.op.IsLarge(t.options, t.size)
-	if d.IsGPU() || t.order() < leastBlockedOrder || !t.hasChoice() {
+	switch _, has := blocked.Limit(t.op); {
+	case !has || t.plan != nil || t.op.Iterative() || t.options.Has(op.Reproducible):
 		return large
+	case d.IsGPU():
+		return large && (t.whole < d.gpu.Multiprocessors || !t.op.FitsBlock(t.dtype, t.options, t.size))
 	}
-	lanes := d.Target().VectorBytes / t.dtype.Real().Size()
-	if large && !t.stretches(lanes) {
+	return t.isBlockedOnCPU(d.Target().VectorBytes, large)
+}
+
+// isBlockedOnCPU weighs a kernel, which takes a whole vector of matrices however few there are, against the launches of
+// a blocked algorithm.
+func (t *task) isBlockedOnCPU(vectorBytes int, large bool) bool {
+	// Beyond the sizes of a GPU's kernels, a vector must stay in the caches, and there must be some for several threads.
+	const leastOrder, mostOrder, mostBytes, manyVectors = 24, 256, 4 << 20, 4
+	lanes := vectorBytes / t.dtype.Real().Size()
+	long := t.whole >= manyVectors*lanes
+	stretches := long && (t.op.Inputs[0].Form == op.Square || t.op == op.QR || t.op == op.QRR) &&
+		max(t.size.M, t.size.N, t.size.Sides) <= mostOrder && lanes*t.size.M*t.size.N*t.dtype.Size() <= mostBytes
+	switch {
+	case large && !stretches:
 		return true
+	case !large && (long || t.order() < leastOrder || t.op.IsProduct() && !t.op.IsCovariance()):
+		return false
 	}
-	return t.blockedCost(lanes)*float64(t.whole) < float64(lanes*ceilDiv(t.whole, lanes))
+	slowdown := math.Pow(t.evenOrder(vectorBytes)/float64(t.order()), 1.25)
+	return slowdown*float64(t.whole) < float64(lanes*ceilDiv(t.whole, lanes))
 }
 
-func (t *task) hasChoice() bool {
-	_, has := blocked.Limit(t.op)
-	return has && t.plan == nil && !t.op.Iterative() && !t.options.Has(op.Reproducible)
-}
-
-// stretches reports whether a CPU's kernel takes a task that is too large for a GPU's: a vector of the matrices
-// must stay in the caches, and there must be vectors for several threads.
-func (t *task) stretches(lanes int) bool {
-	const mostBytes, leastVectors = 4 << 20, 4
-	return (t.op.Inputs[0].Form == op.Square || slices.Contains([]*op.Operation{op.QR, op.QRR}, t.op)) &&
-		max(t.size.M, t.size.N, t.size.Sides) <= mostKernelOrder &&
-		lanes*t.size.M*t.size.N*t.dtype.Size() <= mostBytes && t.whole >= leastVectors*lanes
-}
-
-// blockedCost estimates a CPU's time for a matrix by the blocked algorithm, over that by a kernel whose lanes are
-// all busy. Launches and panels cost the former the same whatever the width of a vector.
-func (t *task) blockedCost(lanes int) float64 {
-	products, panels := 0.6, 55.0
+// evenOrder returns the order at which a CPU's kernel with all its lanes busy is as fast as the blocked algorithm. It
+// is fitted to timings with AVX2 and AVX-512.
+func (t *task) evenOrder(vectorBytes int) float64 {
+	order := 180.0
 	switch o := t.op; {
-	case o.IsCovariance():
-		panels = 17
-	case o.IsProduct():
-		panels = 7
-	case o.Reflects():
-		products, panels = 0.2, 45
-	case t.size.Sides < t.size.N/4 && (o.SidesInput() >= 0 || !o.Definite && o != op.Inv):
-		panels = 100
+	case o.Reflects() || o.IsCovariance():
+		order = 125
+	case o.SidesInput() >= 0 && t.size.Sides >= t.size.N/4:
+	case o.Definite:
+		order = 250
+	case o != op.Inv:
+		order = 330
 	}
-	if t.dtype.IsComplex() {
-		products, panels = products+0.2, panels/2
-	}
-	return products + panels*float64(lanes)/float64(t.order())
+	return order * math.Pow(8/float64(t.dtype.Size()), 0.25) * math.Sqrt(64/float64(vectorBytes))
 }

@@ -100,6 +100,9 @@ func (s Spec) planFrom(t tile.Target, rows []planRow) tile.Plan {
 	if s.Op.Reflects() {
 		return s.blockPlan(t, rows)
 	}
+	if t.IsGPU() && s.N > stretchedOrder && s.isTriangular() {
+		return stretchedGrid
+	}
 	if s.Op == Getrf {
 		s.Size = Order(s.order(), 0)
 	}
