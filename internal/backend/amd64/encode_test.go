@@ -19,9 +19,9 @@ import (
 // Where there are variants, for an Imm of 0, 1 and so on, semicolons part them.
 var spellings = [simd.Opcodes]string{
 	simd.Load: "mov Dq Eq", simd.Load32: "mov Dd Ed", simd.LoadSigned32: "movsxd Dq Ed", simd.Store: "mov Mq Xq", simd.Store32: "mov Md Xd",
-	simd.Lea: "lea Dq Mq0", simd.Add: "add Dq Eq", simd.Sub: "sub Dq Eq", simd.SubImm: "sub Mq I", simd.Mul: "imul Dq Eq", simd.MulImm: "imul Dq Eq I",
+	simd.Lea: "lea Dq Mq0", simd.Add: "add Dq Eq", simd.Sub: "sub Dq Eq", simd.Mul: "imul Dq Eq", simd.MulImm: "imul Dq Eq I",
 	simd.And: "and Dq Eq", simd.Or: "or Dq Eq", simd.Xor: "xor Dq Eq", simd.Shl: "shl Dq I", simd.Shr: "shr Dq I",
-	simd.Cmp: "cmp Xq Eq", simd.CmpImm: "cmp Eq I", simd.BitTest: "bt Nq Xq", simd.Choose: each("cmov%s Dq Eq", "e ne l ge le g b ae s ns"),
+	simd.Cmp: "cmp Xq Eq", simd.CmpImm: "cmp Eq I", simd.BitTest: "bt Nq Xq", simd.Choose: each("cmov%s Dq Eq", "e ne l ge le g b ae"),
 	simd.PrefetchLine: "prefetcht1 Mq0",
 
 	simd.VLoad: "vmovups Dv Ev", simd.VStore: "vmovups Mv Xv",

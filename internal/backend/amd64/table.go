@@ -98,7 +98,6 @@ var table = [simd.Opcodes]rows{
 	simd.Lea:          general(0, 0x8d, w1),
 	simd.Add:          general(0, 0x03, w1|tied),
 	simd.Sub:          general(0, 0x2b, w1|tied),
-	simd.SubImm:       generalDigit(0x81, 5, imm32),
 	simd.Mul:          general(m0F, 0xaf, w1|tied),
 	simd.MulImm:       general(0, 0x69, w1|imm32),
 	simd.And:          general(0, 0x23, w1|tied),
@@ -190,7 +189,7 @@ var table = [simd.Opcodes]rows{
 // conditions numbers the conditions as in Jcc and CMOVcc.
 var conditions = [...]uint8{
 	simd.Equal: 0x4, simd.NotEqual: 0x5, simd.Less: 0xc, simd.GreaterEqual: 0xd, simd.LessEqual: 0xe, simd.Greater: 0xf,
-	simd.Carry: 0x2, simd.NoCarry: 0x3, simd.Negative: 0x8, simd.NotNegative: 0x9,
+	simd.Carry: 0x2, simd.NoCarry: 0x3,
 }
 
 // predicates are those of vcmpps. None signals.

@@ -79,8 +79,6 @@ var spellings = []spelling{
 	plain(simd.And, "and xD, xX, xY"),
 	plain(simd.Or, "orr xD, xX, xY"),
 	plain(simd.Xor, "eor xD, xX, xY"),
-	at(simd.SubImm, 16, 7, "ldr x17, [xY, 16]; subs x17, x17, 7; str x17, [xY, 16]"),
-	at(simd.SubImm, 0, 4096, "ldr x17, [xY]; mov x16, 4096; subs x17, x17, x16; str x17, [xY]"),
 	with(simd.MulImm, 64, "lsl xD, xY, 6"),
 	with(simd.MulImm, 0, "mov x16, 0; mul xD, xY, x16"),
 	with(simd.MulImm, -65536, "movn x16, 65535; mul xD, xY, x16"),
@@ -249,7 +247,7 @@ func TestReferencesAgainstLLVM(t *testing.T) {
 		}
 		codes, texts = append(codes, code), append(texts, text)
 	}
-	for when, name := range strings.Fields("eq ne lt ge le gt hs lo mi pl") {
+	for when, name := range strings.Fields("eq ne lt ge le gt hs lo") {
 		jump(simd.Condition(when), 40, 400, "b."+name+" 40")
 	}
 	jump(simd.Less, 0, 0, "b.lt 0")

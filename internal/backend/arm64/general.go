@@ -27,10 +27,6 @@ func (a assembler) general(in *simd.Instruction) {
 		a.access(&table[in.Op], keepInL2, in.Y)
 	case simd.Lea:
 		a.lea(d, in.Y)
-	case simd.SubImm:
-		a.access(&table[simd.Load], spare, in.Y)
-		a.subtract(spare, spare, in.Imm)
-		a.access(&table[simd.Store], spare, in.Y)
 	case simd.MulImm:
 		if in.Imm > 0 && in.Imm&(in.Imm-1) == 0 {
 			a.shiftLeft(d, y, bits.TrailingZeros32(uint32(in.Imm)))

@@ -90,7 +90,6 @@ var table = [simd.Opcodes]row{
 	simd.Lea:          {shape: special},
 	simd.Add:          {shape: binaryOp, word: addShifted},
 	simd.Sub:          {shape: binaryOp, word: 0xcb000000},
-	simd.SubImm:       {shape: special},
 	simd.Mul:          {shape: binaryOp, word: mul},
 	simd.MulImm:       {shape: special},
 	simd.And:          {shape: binaryOp, word: 0x8a000000},
@@ -168,6 +167,6 @@ var table = [simd.Opcodes]row{
 
 // conditions numbers the conditions as in B.cond and CSEL.
 var conditions = [...]uint32{
-	simd.Equal: 0, simd.NotEqual: 1, simd.Carry: 2, simd.NoCarry: 3, simd.Negative: 4, simd.NotNegative: 5,
+	simd.Equal: 0, simd.NotEqual: 1, simd.Carry: 2, simd.NoCarry: 3,
 	simd.GreaterEqual: 10, simd.Less: 11, simd.Greater: 12, simd.LessEqual: 13,
 }

@@ -47,7 +47,9 @@ func (l *lowerer) findStreams() {
 }
 
 // isPerLane reports whether the lanes of a global access may have different items.
-func (l *lowerer) isPerLane(m *ir.Access) bool { return m.Item != ir.None && !l.p.Values[m.Item].Uniform }
+func (l *lowerer) isPerLane(m *ir.Access) bool {
+	return m.Item != ir.None && !l.p.Values[m.Item].Uniform
+}
 
 func (l *lowerer) addStream(start address, bytes int) {
 	l.streams = append(l.streams, stream{l.read(generalClass, Lea, none, start, 0), bytes})

@@ -93,7 +93,7 @@ func (l *liveness) instruction(in *inst) bool {
 		l.live.flip(in.dst)
 		l.count[l.virtuals[in.dst].class]--
 		l.flags = l.flags || in.op == Choose
-	case l.flags && in.op.isTest(), in.op == SubImm:
+	case l.flags && in.op.isTest():
 		l.flags = false
 	case !in.hasEffect():
 		return false

@@ -38,17 +38,16 @@ func lower(p *ir.Program, t *target) (*function, error) {
 	var h Header
 	l.first = l.openCounted(l.field(unsafe.Offsetof(h.First)), l.field(unsafe.Offsetof(h.End)), p.Lanes, true)
 	l.findStreams()
-	charges, ofBlock := l.charges()
-	l.charge(ofBlock)
+	l.pauseIfAsked()
+	long := l.longRegions()
 	for i := range p.Code {
 		in := &p.Code[i]
 		if err := l.check(in); err != nil {
 			return nil, fmt.Errorf("instruction %d (%v): %w", i, in.Op, err)
 		}
 		in.EachDef(func(v ir.Value) { l.defs[v] = in })
-		l.instruction(i)
-		if work, ok := charges[i]; ok {
-			l.charge(work)
+		if l.instruction(i); long[i] {
+			l.pauseIfAsked()
 		}
 	}
 	l.closeRegion()

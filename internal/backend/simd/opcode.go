@@ -29,7 +29,6 @@ const (
 	Lea // the address Y
 	Add
 	Sub
-	SubImm // from memory; it sets Negative
 	Mul
 	MulImm
 	And
@@ -171,8 +170,6 @@ const (
 	Greater
 	Carry
 	NoCarry
-	Negative
-	NotNegative
 	Always
 	Never
 )

@@ -6,26 +6,26 @@ import (
 	"github.com/manymat/manymat/internal/ir"
 )
 
-// Code charges its work to the Header's Budget, and pauses when that is spent. It does so for each block, in each turn
-// of a loop that has a Yield, and inside any other region that may be long.
+// Code looks at the Header's Signal, and pauses if that asks for it. It looks before each block, in each turn of a loop
+// that has a Yield, and at the top of any other region that may be long.
 
 const (
-	// longRegion is the most instructions that a region may run uncharged.
+	// longRegion is the most instructions that a region may run without looking. On some processors a subnormal operand
+	// makes one a hundred times slower.
 	longRegion = 1 << 13
 	// guessedTurns stands for those of a loop that does not show them. One that can have far more must have a Yield.
-	guessedTurns = 32
+	guessedTurns = 64
 )
 
-// tally is an open region, and the instructions so far in one of its turns that nothing inside it charges.
+// tally is an open region, and the instructions so far in one of its turns, less those of regions that look.
 type tally struct {
 	start, work int
 	yields      bool
 }
 
-// charges returns the work to charge at the top of regions, by the instructions that open them, and for a block.
-func (l *lowerer) charges() (ofRegions map[int]int, ofBlock int) {
-	ofRegions = map[int]int{}
-	open := []tally{{}}
+// longRegions returns the instructions that open the regions which must look.
+func (l *lowerer) longRegions() map[int]bool {
+	long, open := map[int]bool{}, []tally{{}}
 	for i := range l.p.Code {
 		switch in, top := &l.p.Code[i], &open[len(open)-1]; {
 		case in.Op.Opens():
@@ -33,7 +33,7 @@ func (l *lowerer) charges() (ofRegions map[int]int, ofBlock int) {
 		case in.Op == ir.End:
 			open = open[:len(open)-1]
 			if whole := top.work * l.usualTurns(&l.p.Code[top.start]); top.yields || whole > longRegion {
-				ofRegions[top.start] = top.work
+				long[top.start] = true
 			} else {
 				open[len(open)-1].work += whole
 			}
@@ -45,7 +45,7 @@ func (l *lowerer) charges() (ofRegions map[int]int, ofBlock int) {
 			top.work++
 		}
 	}
-	return ofRegions, open[0].work
+	return long
 }
 
 func (l *lowerer) usualTurns(open *ir.Instr) int {
@@ -58,10 +58,10 @@ func (l *lowerer) usualTurns(open *ir.Instr) int {
 	return guessedTurns
 }
 
-func (l *lowerer) charge(work int) {
+func (l *lowerer) pauseIfAsked() {
 	l.openRegion(&region{again: Never, rare: true}, func() Condition {
-		l.write(SubImm, address{base: frame}.plus(int(unsafe.Offsetof(Header{}.Budget))), none, work)
-		return Negative
+		l.compare(l.readInteger(address{base: l.field(unsafe.Offsetof(Header{}.Signal))}, 8), l.integer(0))
+		return Less
 	}, nil)
 	l.emit(inst{op: Pause})
 	l.closeRegion()

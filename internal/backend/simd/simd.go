@@ -29,8 +29,8 @@ type Header struct {
 	First, End int64
 	// Live is the number of items in each of the blocks.
 	Live int64
-	// Budget is about how many instructions may run before the code pauses.
-	Budget int64
+	// Signal is the address of an int64 that turns negative when the code is to pause.
+	Signal uintptr
 }
 
 // The frame holds spilled registers below the Header, and private memory and a staging area above it.

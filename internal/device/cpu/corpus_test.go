@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/manymat/manymat/internal/backend/backendtest"
 	"github.com/manymat/manymat/internal/backend/interp"
@@ -52,6 +53,10 @@ func eachTarget(t *testing.T, test func(*testing.T, target)) {
 
 func (on target) isEmulated() bool { return !slices.Contains(Available(), on.Backend) }
 
+var negative = int64(-1)
+
+func alwaysPause() uintptr { return uintptr(unsafe.Pointer(&negative)) }
+
 // runner compiles p so that it pauses wherever it can.
 func (on target) runner(t *testing.T, p *ir.Program) runner {
 	t.Helper()
@@ -59,7 +64,7 @@ func (on target) runner(t *testing.T, p *ir.Program) runner {
 		return emulated(t, p)
 	}
 	k := mustCompile(t, p, on.Backend)
-	k.budget = 0
+	k.signal = alwaysPause
 	return k.Run
 }
 

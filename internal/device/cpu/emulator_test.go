@@ -87,7 +87,8 @@ func emulated(t *testing.T, p *ir.Program) runner {
 	statements := listing(t, code.Bytes[:code.Text])
 	return func(args *ir.Args, memory *[ir.MaxBuffers][]byte) (err error) {
 		frame := bytes.Repeat([]byte{0x55}, code.Below+code.Above)
-		e := &emulator{segments: append([][]byte{code.Bytes, frame}, memory[:]...), terms: map[string][][]string{}}
+		signal := bytes.Repeat([]byte{0xff}, 8)
+		e := &emulator{segments: slices.Concat([][]byte{code.Bytes, frame}, memory[:], [][]byte{signal}), terms: map[string][][]string{}}
 		defer func() {
 			if problem := recover(); problem != nil {
 				err = fmt.Errorf("%s: %v", e.text, problem)
@@ -95,7 +96,7 @@ func emulated(t *testing.T, p *ir.Program) runner {
 		}()
 		for first := int64(0); first < args.Count; first = min(first+int64(p.Lanes), args.Count) {
 			h := simd.Header{Args: *args, First: first, End: args.Count, Live: min(args.Count-first, int64(p.Lanes))}
-			if h.Live == int64(p.Lanes) {
+			if h.Signal = uintptr(len(e.segments)-1) << 32; h.Live == int64(p.Lanes) {
 				h.End -= h.End % h.Live
 				first = h.End - h.Live
 			}
@@ -227,7 +228,7 @@ func (e *emulator) holds(condition string) bool {
 	x, y := e.left, e.right
 	holds, ok := map[string]bool{
 		"mp": true, "e": x == y, "ne": x != y, "l": x < y, "ge": x >= y, "g": x > y, "le": x <= y,
-		"s": x-y < 0, "ns": x-y >= 0, "b": e.carry, "ae": !e.carry,
+		"b": e.carry, "ae": !e.carry,
 	}[condition]
 	if !ok {
 		panic("unknown condition")

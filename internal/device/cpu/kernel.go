@@ -12,20 +12,16 @@ import (
 	"github.com/manymat/manymat/internal/ir"
 )
 
-// budget is about how many instructions a kernel runs before it returns to Go. The garbage collector cannot stop a
-// goroutine while it is in generated code, and on some processors a subnormal operand makes an instruction a hundred
-// times slower.
-const budget = 1 << 16
-
 // Kernel is a compiled program. It is safe for concurrent use.
 type Kernel struct {
 	backend     Backend
 	interpreted *interp.Kernel
 
-	code   *simd.Code
-	entry  uintptr
-	lanes  int64
-	budget int64
+	code  *simd.Code
+	entry uintptr
+	lanes int64
+	// signal returns the Signal for a Header.
+	signal func() uintptr
 	// twins lists, if the program was paired, each buffer and the second block's.
 	twins    [][2]int
 	listings [ir.MaxBuffers]ir.Listing
@@ -58,7 +54,7 @@ func compile(p *ir.Program, b Backend, mapCode func([]byte) (uintptr, func(), er
 		return interpret(p), nil //nolint:nilerr // the interpreter needs no executable memory
 	}
 	k := &Kernel{
-		backend: b, code: code, entry: entry, lanes: int64(p.Lanes), budget: budget, listings: p.Listings,
+		backend: b, code: code, entry: entry, lanes: int64(p.Lanes), signal: stackGuard, listings: p.Listings,
 		frames: &sync.Pool{New: func() any { return newFrame(code) }},
 	}
 	for buffer, twin := range twins {
@@ -101,7 +97,7 @@ func (k *Kernel) Run(args *ir.Args, memory *[ir.MaxBuffers][]byte) error {
 	}
 	keepOffStack(memory)
 	h := k.frames.Get().(*simd.Header)
-	h.Args = *args
+	h.Args, h.Signal = *args, k.signal()
 	for i := range memory {
 		h.Args.Buffers[i].Addr += uint64(uintptr(unsafe.Pointer(unsafe.SliceData(memory[i]))))
 	}
@@ -143,7 +139,6 @@ func (k *Kernel) runItems(h *simd.Header, count int64) {
 func (k *Kernel) runBlocks(h *simd.Header, first, end, live int64) {
 	h.First, h.End, h.Live = first, end, live
 	for next := k.entry; first < end && next != 0; {
-		h.Budget = k.budget
 		if Watch == nil {
 			next = call(next, h) // its stack check lets the scheduler in
 		} else {

@@ -11,7 +11,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"unsafe"
 
 	"github.com/manymat/manymat/internal/backend/simd"
 	"github.com/manymat/manymat/internal/ir"
@@ -140,6 +142,7 @@ func TestLanesShareAnItem(t *testing.T) {
 func TestLongKernelsPauseAndResume(t *testing.T) {
 	const side = 256
 	const total = side * side * 16
+	const leastCalls = total / 8192
 	calls := 0
 	Watch = func(enter func()) { calls++; enter() }
 	defer func() { Watch = nil }()
@@ -168,14 +171,51 @@ func TestLongKernelsPauseAndResume(t *testing.T) {
 			b.Store(ownItem(b, 1, ir.I32), b.Get(sum))
 			k := mustCompile(t, mustFinish(t, b), on.Backend)
 			args, memory := launch(c.items, 4)
-			args.Params[0], calls = total, 0
+			args.Params[0], calls, k.signal = total, 0, alwaysPause
 			if err := k.Run(args, &memory); err != nil {
 				t.Fatal(err)
 			}
-			if got := int(binary.LittleEndian.Uint32(memory[1])) * max(c.items/on.lanes, 1); got != total || calls < total/budget {
-				t.Errorf("%s: %d calls counted to %d, but at least %d should count to %d", c.name, calls, got, total/budget, total)
+			if got := int(binary.LittleEndian.Uint32(memory[1])) * max(c.items/on.lanes, 1); got != total || calls < leastCalls {
+				t.Errorf("%s: %d calls counted to %d, but at least %d should count to %d", c.name, calls, got, leastCalls, total)
 			}
 		}
+	})
+}
+
+// TestCollectorGetsPastAKernel has a kernel wait, for up to some seconds, for a word that is set only after a collection.
+func TestCollectorGetsPastAKernel(t *testing.T) {
+	eachNative(t, func(t *testing.T, on target) {
+		const word, started, patience = 0, 1, 1 << 30
+		b := ir.NewBuilder("wait", on.lanes, on.lanes)
+		number := func(x int64) ir.Value { return b.Int(on.integer, x) }
+		left := b.NewVar(number(patience))
+		b.Store(ownItem(b, started, ir.I32), number(1))
+		b.While(ir.Block, func() ir.Value {
+			unset := b.Do(ir.Eq, b.Load(ownItem(b, word, ir.I32), on.integer, 1)[0], number(0))
+			return b.Do(ir.And, unset, b.Do(ir.Lt, number(0), b.Get(left)))
+		}, func() {
+			b.Yield()
+			b.Set(left, b.Do(ir.Sub, b.Get(left), number(1)))
+		})
+		b.Store(ownItem(b, started, ir.I32), b.Get(left))
+		k, words := mustCompile(t, mustFinish(t, b), on.Backend), make([]atomic.Int32, 2)
+		var memory [ir.MaxBuffers][]byte
+		for i := range words {
+			memory[i] = unsafe.Slice((*byte)(unsafe.Pointer(&words[i])), 4)
+		}
+		var collector sync.WaitGroup
+		collector.Go(func() {
+			for words[started].Load() == 0 && words[word].Load() == 0 {
+				runtime.Gosched()
+			}
+			runtime.GC()
+			words[word].Store(1)
+		})
+		if err := k.Run(&ir.Args{Count: 1}, &memory); err != nil || words[started].Load() == 0 {
+			t.Errorf("the collector waited for the kernel to end (error: %v)", err)
+		}
+		words[word].Store(1)
+		collector.Wait()
 	})
 }
 
@@ -197,7 +237,7 @@ func TestFarJumpsAndSpills(t *testing.T) {
 	})
 	p := mustFinish(t, b)
 	k := mustCompile(t, p, NEON)
-	if k.budget = 0; k.code.Text < megabyte || k.code.Below < 64<<10 {
+	if k.signal = alwaysPause; k.code.Text < megabyte || k.code.Below < 64<<10 {
 		t.Errorf("%d bytes of code and %d of spills are within reach", k.code.Text, k.code.Below)
 	}
 	args, memory := launch(5, 8*length)

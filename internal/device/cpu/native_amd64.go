@@ -11,6 +11,10 @@ import (
 //go:noescape
 func call(entry uintptr, header *simd.Header) (resume uintptr)
 
+// stackGuard returns the address of the word with which the goroutine's functions compare their stack pointer. Go's
+// runtime cannot stop a goroutine that is in generated code, but it makes that word negative when it wants to.
+func stackGuard() uintptr
+
 // publish has nothing to do: the fetching of instructions sees what was written.
 func publish(uintptr, int) {}
 

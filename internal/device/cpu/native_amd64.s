@@ -29,6 +29,13 @@ foreign:
 	MOVQ    AX, resume+16(FP)
 	RET
 
+// func stackGuard() uintptr
+TEXT ·stackGuard(SB), NOSPLIT, $0-8
+	MOVQ (TLS), AX
+	ADDQ $16, AX // where every function's prologue finds it
+	MOVQ AX, ret+0(FP)
+	RET
+
 // func cpuid(leaf uint32) [4]uint32
 TEXT ·cpuid(SB), NOSPLIT, $0-24
 	MOVL leaf+0(FP), AX

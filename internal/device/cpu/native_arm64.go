@@ -11,6 +11,9 @@ import (
 //go:noescape
 func call(entry uintptr, header *simd.Header) (resume uintptr)
 
+// stackGuard is as on amd64.
+func stackGuard() uintptr
+
 // cacheType returns the register CTR_EL0.
 func cacheType() uint64
 

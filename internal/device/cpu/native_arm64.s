@@ -27,6 +27,12 @@ foreign:
 	MOVD R0, resume+16(FP)
 	RET
 
+// func stackGuard() uintptr
+TEXT ·stackGuard(SB), NOSPLIT, $0-8
+	ADD  $16, g, R0 // where every function's prologue finds it
+	MOVD R0, ret+0(FP)
+	RET
+
 // func cacheType() uint64
 TEXT ·cacheType(SB), NOSPLIT, $0-8
 	MRS  CTR_EL0, R0
