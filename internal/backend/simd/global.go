@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/manymat/manymat/internal/ir"
@@ -32,18 +33,27 @@ func (l *lowerer) origin(m *ir.Access) (origin, stride vreg) {
 
 // findStreams notes the buffers that are worth prefetching.
 func (l *lowerer) findStreams() {
+	atOnce := l.lanes()
+	if slices.ContainsFunc(l.p.Code, l.visitsItem) {
+		atOnce = 1
+	}
 	for i, item := range l.extents() {
-		if bytes := item * float64(l.lanes()); l.isListed(i) {
+		if bytes := item * float64(atOnce); l.isListed(i) {
 			l.findListedStreams(i)
 		} else if l.isList(i) {
 			block, _ := l.buffer(i)
 			l.addStream(address{base: block}.plus(2*leastAhead), entryBytes*l.lanes())
 		} else if bytes >= lineBytes && bytes <= largestStream {
 			block, stride := l.buffer(i)
-			blocks := (leastAhead + int(bytes) - 1) / int(bytes)
-			l.addStream(l.indexed(block, term{stride, blocks * l.lanes()}, 1), int(bytes))
+			ahead := (leastAhead + int(bytes) - 1) / int(bytes) * atOnce
+			l.addStream(l.indexed(block, term{stride, ahead}, 1), int(item)*l.lanes())
 		}
 	}
+}
+
+// visitsItem reports whether all lanes of an access go to one item that it names.
+func (l *lowerer) visitsItem(in ir.Instr) bool {
+	return in.Mem != nil && in.Mem.Item != ir.None && !l.isPerLane(in.Mem)
 }
 
 // isPerLane reports whether the lanes of a global access may have different items.
