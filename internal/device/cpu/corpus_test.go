@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"unsafe"
 
 	"github.com/manymat/manymat/internal/backend/backendtest"
 	"github.com/manymat/manymat/internal/backend/interp"
@@ -53,9 +52,18 @@ func eachTarget(t *testing.T, test func(*testing.T, target)) {
 
 func (on target) isEmulated() bool { return !slices.Contains(Available(), on.Backend) }
 
-var negative = int64(-1)
-
-func alwaysPause() uintptr { return uintptr(unsafe.Pointer(&negative)) }
+// pauseEverywhere has kernels pause wherever they can until the test ends. It returns the count of pauses.
+func pauseEverywhere(t *testing.T) (pauses *int) {
+	pauses = new(int)
+	Watch = func(step func() bool) bool {
+		for step() {
+			*pauses++
+		}
+		return true
+	}
+	t.Cleanup(func() { Watch = nil })
+	return pauses
+}
 
 // runner compiles p so that it pauses wherever it can.
 func (on target) runner(t *testing.T, p *ir.Program) runner {
@@ -63,9 +71,8 @@ func (on target) runner(t *testing.T, p *ir.Program) runner {
 	if on.isEmulated() {
 		return emulated(t, p)
 	}
-	k := mustCompile(t, p, on.Backend)
-	k.signal = alwaysPause
-	return k.Run
+	pauseEverywhere(t)
+	return mustCompile(t, p, on.Backend).Run
 }
 
 // agree compares all of memory after running p by run and by the interpreter.

@@ -20,8 +20,6 @@ type Kernel struct {
 	code  *simd.Code
 	entry uintptr
 	lanes int64
-	// signal returns the Signal for a Header.
-	signal func() uintptr
 	// twins lists, if the program was paired, each buffer and the second block's.
 	twins    [][2]int
 	listings [ir.MaxBuffers]ir.Listing
@@ -54,7 +52,7 @@ func compile(p *ir.Program, b Backend, mapCode func([]byte) (uintptr, func(), er
 		return interpret(p), nil //nolint:nilerr // the interpreter needs no executable memory
 	}
 	k := &Kernel{
-		backend: b, code: code, entry: entry, lanes: int64(p.Lanes), signal: stackGuard, listings: p.Listings,
+		backend: b, code: code, entry: entry, lanes: int64(p.Lanes), listings: p.Listings,
 		frames: &sync.Pool{New: func() any { return newFrame(code) }},
 	}
 	for buffer, twin := range twins {
@@ -97,7 +95,7 @@ func (k *Kernel) Run(args *ir.Args, memory *[ir.MaxBuffers][]byte) error {
 	}
 	keepOffStack(memory)
 	h := k.frames.Get().(*simd.Header)
-	h.Args, h.Signal = *args, k.signal()
+	h.Args = *args
 	for i := range memory {
 		h.Args.Buffers[i].Addr += uint64(uintptr(unsafe.Pointer(unsafe.SliceData(memory[i]))))
 	}
@@ -138,22 +136,30 @@ func (k *Kernel) runItems(h *simd.Header, count int64) {
 
 func (k *Kernel) runBlocks(h *simd.Header, first, end, live int64) {
 	h.First, h.End, h.Live = first, end, live
-	for next := k.entry; first < end && next != 0; {
-		if Watch == nil {
-			next = call(next, h) // its stack check lets the scheduler in
-		} else {
-			next = watched(next, h)
-		}
+	if first >= end || Watch != nil && Watch(k.stretches(h)) {
+		return
+	}
+	h.Signal = stackGuard()
+	for next := k.entry; next != 0; {
+		next = call(next, h) // its stack check lets the scheduler in
 	}
 }
 
-// Watch, unless nil, makes each entry into generated code, so that a tool can time those. It must be set before any
-// kernel runs.
-var Watch func(enter func())
+// Watch, unless nil, is offered all work on generated code, so that a tool can time the stretches between the places
+// where that can pause. If it returns true, it must have called step until that returned false. It is set only
+// while no kernel runs.
+var Watch func(step func() (more bool)) (done bool)
 
-func watched(entry uintptr, h *simd.Header) (resume uintptr) {
-	Watch(func() { resume = call(entry, h) })
-	return resume
+// always is a Signal that asks for every pause.
+var always = int64(-1)
+
+func (k *Kernel) stretches(h *simd.Header) (step func() bool) {
+	next := k.entry
+	h.Signal = uintptr(unsafe.Pointer(&always))
+	return func() bool {
+		next = call(next, h)
+		return next != 0
+	}
 }
 
 var escape struct {

@@ -142,10 +142,7 @@ func TestLanesShareAnItem(t *testing.T) {
 func TestLongKernelsPauseAndResume(t *testing.T) {
 	const side = 256
 	const total = side * side * 16
-	const leastCalls = total / 8192
-	calls := 0
-	Watch = func(enter func()) { calls++; enter() }
-	defer func() { Watch = nil }()
+	const leastPauses = total / 8192
 	eachNative(t, func(t *testing.T, on target) {
 		var b *ir.Builder
 		loop := func(turns ir.Value, body func()) func() {
@@ -171,12 +168,13 @@ func TestLongKernelsPauseAndResume(t *testing.T) {
 			b.Store(ownItem(b, 1, ir.I32), b.Get(sum))
 			k := mustCompile(t, mustFinish(t, b), on.Backend)
 			args, memory := launch(c.items, 4)
-			args.Params[0], calls, k.signal = total, 0, alwaysPause
+			args.Params[0] = total
+			pauses := pauseEverywhere(t)
 			if err := k.Run(args, &memory); err != nil {
 				t.Fatal(err)
 			}
-			if got := int(binary.LittleEndian.Uint32(memory[1])) * max(c.items/on.lanes, 1); got != total || calls < leastCalls {
-				t.Errorf("%s: %d calls counted to %d, but at least %d should count to %d", c.name, calls, got, leastCalls, total)
+			if got := int(binary.LittleEndian.Uint32(memory[1])) * max(c.items/on.lanes, 1); got != total || *pauses < leastPauses {
+				t.Errorf("%s: the count is %d after %d pauses, not %d after at least %d", c.name, got, *pauses, total, leastPauses)
 			}
 		}
 	})
@@ -237,7 +235,7 @@ func TestFarJumpsAndSpills(t *testing.T) {
 	})
 	p := mustFinish(t, b)
 	k := mustCompile(t, p, NEON)
-	if k.signal = alwaysPause; k.code.Text < megabyte || k.code.Below < 64<<10 {
+	if pauseEverywhere(t); k.code.Text < megabyte || k.code.Below < 64<<10 {
 		t.Errorf("%d bytes of code and %d of spills are within reach", k.code.Text, k.code.Below)
 	}
 	args, memory := launch(5, 8*length)

@@ -50,8 +50,8 @@ func run() error {
 		return err
 	}
 	s := soak{device: device, order: *order, seed: *seed}
-	entries := new(stopwatch)
-	cpu.Watch = entries.time
+	kernels := new(stopwatch)
+	cpu.Watch = kernels.watch
 	var early, late usage
 	for round := range rounds {
 		if err := s.round(context.Background(), *goroutines, *length/rounds); err != nil {
@@ -66,9 +66,9 @@ func run() error {
 	err = late.within(growth, early)
 	longest, long, all := collectorWaits(longestWait)
 	fmt.Printf("the collector stopped the world %d times, and waited at most %v; %d waits were longer than %v\n", all, longest, long, longestWait)
-	fmt.Printf("the longest entry into generated code took %v of its thread's time\n", entries.longest)
-	if entries.longest > longestWait {
-		err = errors.Join(err, fmt.Errorf("a kernel ran for more than %v without a pause", longestWait))
+	fmt.Printf("a sample of kernels ran for at most %v of a thread's time between chances to pause\n", kernels.longest)
+	if kernels.longest > longestWait {
+		err = errors.Join(err, fmt.Errorf("a kernel ran for more than %v with no chance to pause", longestWait))
 	}
 	return err
 }
