@@ -36,7 +36,7 @@
 // CPU. [On] names a [Device] instead, or a [Stream], which makes the call asynchronous.
 //
 // Once its kernel is compiled, a call with [Into] allocates nothing, unless it takes host batches to a GPU or
-// its matrices are larger than [MaxOrder].
+// uses an algorithm for large matrices: above [MaxOrder], and on a CPU for a short batch from order 24.
 //
 // Everything is safe for concurrent use, as long as no batch is written while it is otherwise in use.
 // Cancelling the context stops long work.

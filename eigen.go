@@ -8,8 +8,9 @@ import (
 )
 
 // MaxSpectralOrder is the largest order that the eigenvalue operations take, and the largest shorter side for [SVD] and
-// [SVDVals]. Above [MaxOrder], or with a longer side above [MaxSide], they compute on the CPU wherever the data lies,
-// and a call on a GPU's stream waits for that stream and returns when it is done.
+// [SVDVals]. Above order 256, or 144 if they are [Reproducible], or with a longer side above [MaxSide], they compute on
+// the CPU wherever the data lies, and a call on a GPU's stream waits for that stream and returns when it is done. Without
+// a stream, they also do so for a few matrices above [MaxOrder].
 const MaxSpectralOrder = spectrum.MaxOrder
 
 // Eigh returns the eigenvalues and eigenvectors of each Hermitian n×n matrix of a (LAPACK's heev). It uses

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
 )
 
@@ -46,5 +47,18 @@ func position(o *op.Operation) int {
 	return slices.Index(relatives, o)
 }
 
-// reproducible reports whether every plan and device must give the same bits.
+// reproducible reports whether every plan and device must give the same bits, if they have the same method.
 func (p problem) reproducible() bool { return p.opts.Has(op.Reproducible) || p.op.Iterative() }
+
+// keepsBits reports whether two calls, with these kernels, must give the same bits.
+func (p problem) keepsBits(a, b engine.KernelInfo) bool {
+	switch {
+	case p.opts.Has(op.Reproducible):
+		return true
+	case p.op.Iterative():
+		return isKernel(a) == isKernel(b)
+	}
+	return isKernel(a) && a.Plan == b.Plan
+}
+
+func isKernel(k engine.KernelInfo) bool { return k.Source != engine.NoPlan }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
 )
 
@@ -63,10 +64,25 @@ func (c testCase) thin(samples []*sample) []*sample {
 	return samples[:min(len(samples), c.mostSamples)]
 }
 
+// isLarge also reports a call that has chosen a blocked algorithm, or the hosted solver, at a size that kernels take.
+func (t *trial) isLarge() bool { return t.first.isLarge() || !isKernel(t.kernel) }
+
 // interpretLarge holds a reproducible call to the bits of the CPU's interpreter, where there is time for that.
 func (t *trial) interpretLarge() {
-	if reference := t.first; reference.reproducible() && reference.order() <= mostThorough && reference.device != interpretedCPU() {
-		reference.device = interpretedCPU()
-		t.repeat("in the CPU's interpreter", reference, t.samples)
+	if c := t.first; c.reproducible() && !isKernel(t.kernel) && c.order() <= mostThorough && c.device != interpretedCPU() {
+		t.repeat("in the CPU's interpreter", t.onCPU(interpretedCPU()), t.samples)
 	}
+}
+
+// onCPU returns the first call for a CPU, with the method that it had.
+func (t *trial) onCPU(d *engine.Device) call {
+	c := t.first
+	switch c.device = d; {
+	case c.opts.Has(op.Reproducible) || !c.op.Iterative():
+	case isKernel(t.kernel):
+		c.plan = new(op.Spec{Op: c.op, DType: c.dtype, Size: c.size(), Options: c.opts}.Plan(d.Target()))
+	default:
+		c.whole = 1
+	}
+	return c
 }

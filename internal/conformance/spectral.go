@@ -92,9 +92,11 @@ func (spectral) mostInterpreted(p problem) int {
 
 func (spectral) vary(t *trial) {
 	// The interpreter has time for few samples, so a GPU is also held to the CPU's machine code.
-	if onCPU := t.first; onCPU.device.IsGPU() {
-		onCPU.device = nativeCPU()
-		t.repeat("on the CPU", onCPU, t.samples)
+	if t.first.device.IsGPU() {
+		t.repeat("on the CPU", t.onCPU(nativeCPU()), t.samples)
+	}
+	if t.first.order() > op.MaxOrder {
+		t.byOtherMethod()
 	}
 	if o := valuesOnly[t.first.op]; o != nil {
 		t.withoutVectors(o)

@@ -108,6 +108,13 @@ func (s spectralSampler) addCyclicShift(corner complex128) {
 	s.addKnown(name+", transposed", shift.Transposed(), roots)
 }
 
+// addCompanion adds the matrix of a polynomial whose coefficients fall to the unit roundoff.
+func (s spectralSampler) addCompanion() {
+	a := s.band(slices.Repeat([]complex128{1}, s.n), make([]complex128, s.n), nil)
+	copy(a.Row(0), graded(s.Normal(1, s.n), func(_, j int) int { return -s.Digits * j / s.n }).Data)
+	s.addMatrix("companion", a).mayUnbalance = true
+}
+
 // addStalling adds matrices on which the usual shifts make no progress.
 func (s spectralSampler) addStalling() {
 	ones, zeros := s.values(func(int) complex128 { return 1 }), make([]complex128, s.n)
@@ -115,6 +122,7 @@ func (s spectralSampler) addStalling() {
 	s.addCyclicShift(-1)
 	s.addMatrix("permutation", s.Permutation(s.n))
 	s.addMatrix("unitary", s.left)
+	s.addCompanion()
 	normal := s.Normal(s.n, s.n)
 	s.addMatrix("skew-symmetric", normal.Map(func(i, j int, z complex128) complex128 { return z - normal.At(j, i) }))
 	s.addMatrix("skew-symmetric band", s.band(s.values(func(int) complex128 { return -1 }), zeros, ones))

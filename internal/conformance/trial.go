@@ -39,6 +39,7 @@ type trial struct {
 	ctx context.Context
 	// first is the call whose answers are judged. Every later one is compared with it.
 	first   call
+	kernel  engine.KernelInfo // of the first call
 	samples []*sample
 	answers map[*sample]answer
 	result  Result
@@ -58,6 +59,7 @@ func (c testCase) run(ctx context.Context, d *engine.Device) Result {
 		}
 	}
 	if answers, kernel := t.judge("", t.first); answers != nil {
+		t.kernel = kernel
 		for i, s := range t.samples {
 			t.answers[s] = answers[i]
 		}
@@ -67,7 +69,7 @@ func (c testCase) run(ctx context.Context, d *engine.Device) Result {
 		}
 		t.varyStorage(c)
 		t.interpret(c, kernel)
-		if c.everyPlan && !c.isLarge() {
+		if c.everyPlan && !t.isLarge() {
 			t.varyPlan(kernel)
 		}
 		familyOf(c.op).vary(t)
@@ -163,7 +165,7 @@ func (t *trial) varyLength(length int, usual engine.KernelInfo) {
 	other, how := t.first, fmt.Sprintf("with the plan for a batch of %d", length)
 	other.whole = length
 	answers, kernel := t.judge(how+", ", other)
-	if answers != nil && (other.reproducible() || kernel.Source != engine.NoPlan && kernel.Plan == usual.Plan) {
+	if answers != nil && other.keepsBits(kernel, usual) {
 		t.match(how, other, t.samples, answers, t.firstAnswer)
 	}
 }
@@ -224,7 +226,7 @@ func (t *trial) broadcast(c testCase) {
 
 // interpret runs the same plan in the interpreter and, for a reproducible call, the CPU's plan too.
 func (t *trial) interpret(c testCase, kernel engine.KernelInfo) {
-	if c.isLarge() {
+	if t.isLarge() {
 		t.interpretLarge()
 		return
 	}
@@ -239,7 +241,7 @@ func (t *trial) interpret(c testCase, kernel engine.KernelInfo) {
 	if !isInterpreted(device) {
 		t.repeat("in the interpreter", reference, samples)
 	}
-	reference.device, reference.plan = interpretedCPU(), nil
+	reference = t.onCPU(interpretedCPU())
 	if c.reproducible() && (device.IsGPU() || kernel.Spec.Plan(reference.device.Target()) != kernel.Plan) {
 		t.repeat("with the CPU interpreter's own plan", reference, samples)
 	}

@@ -69,7 +69,7 @@ func Explain(ctx context.Context, c *Call, plan string) (e Explanation, err erro
 		e.KernelInfo, err = j.prepare(ctx)
 	}
 	if err != nil && j.fallback != nil && ctx.Err() == nil { // as Run would
-		j.device = j.fallback
+		j.fallBack()
 		e.Placement = fmt.Sprintf("the GPU failed (%v)", err)
 		e.KernelInfo, err = j.prepare(ctx)
 	}
@@ -89,7 +89,8 @@ func (j *job) findPlan(c *Call, name string) (*tile.Plan, error) {
 	if j.isAutomatic(c) {
 		return nil, errorf(ErrOption, "a plan suits one kind of device, so the call must name its device")
 	}
-	if j.large = j.op.IsLarge(j.options, j.size) && !j.op.IsBanded(); !j.hasOneKernel() {
+	j.plan = new(tile.Plan) // Any plan asks for a kernel.
+	if j.large = j.isBlockedOn(j.device); !j.hasOneKernel() {
 		return nil, errorf(ErrOption, "no plan can be chosen for this call, since it does not run as one kernel")
 	}
 	choices := j.spec().Choices(j.device.Target())
@@ -112,9 +113,9 @@ func (j *job) isAutomatic(c *Call) bool {
 func (j *job) placement(c *Call) string {
 	switch {
 	case j.isHosted() && j.device.IsGPU():
-		return "it was chosen, but at this size the operation computes on the CPU"
-	case j.isHosted() && j.isAutomatic(c):
-		return "at this size the operation computes only there"
+		return "it was chosen, but for this size and batch the operation computes on the CPU"
+	case j.isHosted() && j.isAutomatic(c) && j.isHostedOnGPU():
+		return "for this size and batch the operation computes only there"
 	case j.isAutomatic(c) && j.orders != nil:
 		return "the orders are mixed"
 	case j.isAutomatic(c):

@@ -109,11 +109,13 @@ func (j *job) runOnGPU(ctx context.Context, k *kernel) (untouched bool, err erro
 }
 
 // launchSize returns how many matrices to give to a launch that the host waits for.
-// It is long enough that the last blocks, which leave the GPU half idle, count for little.
+// It is long enough that the last blocks, which leave the GPU half idle, count for little, unless that would
+// delay a cancellation much.
 func launchSize(k *kernel, count int, each float64) int {
 	const leastWaves = 8
 	timely := int(min(launchTime/each, maxLaunch))
-	return min(count, maxLaunch, max(timely, leastWaves*k.Wave))
+	waves := max(1, int(min(mostBacklog/(each*float64(k.Wave)), leastWaves)))
+	return min(count, maxLaunch, max(timely, waves*k.Wave))
 }
 
 func (j *job) launchSize(k *kernel) int {

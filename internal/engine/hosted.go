@@ -5,7 +5,7 @@ import (
 	"context"
 )
 
-// The eigenvalues and singular values of large matrices are found on the host's cores, wherever the data lies.
+// The hosted solver, package spectrum, finds eigenvalues and singular values on the host's cores, wherever the data lies.
 
 func (t *task) isHosted() bool { return t.large && t.op.Iterative() }
 

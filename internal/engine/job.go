@@ -269,11 +269,14 @@ func (j *job) runKernel(ctx context.Context) error {
 		untouched, err = j.runOnGPU(ctx, k)
 	}
 	if err != nil && untouched && j.fallback != nil && ctx.Err() == nil {
-		j.device = j.fallback
-		return j.runKernel(ctx)
+		j.fallBack()
+		return j.runNow(ctx)
 	}
 	return err
 }
+
+// fallBack moves the job to the CPU, which has its own choice of method.
+func (j *job) fallBack() { j.device, j.large = j.fallback, j.isBlockedOn(j.fallback) }
 
 // runOrderZero gives the results for empty matrices: the determinant, its sign and rcond are 1,
 // the logarithm and the status are 0, and a complete Q is the identity.

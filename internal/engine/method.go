@@ -13,9 +13,12 @@ func (t *task) isBlockedOn(d *Device) bool {
 	if t.op.IsBanded() {
 		return false
 	}
+	if t.op.Iterative() {
+		return t.isHostedOn(d)
+	}
 	large := t.op.IsLarge(t.options, t.size)
 	switch _, has := blocked.Limit(t.op); {
-	case !has || t.plan != nil || t.op.Iterative() || t.options.Has(op.Reproducible):
+	case !has || t.plan != nil || t.options.Has(op.Reproducible):
 		return large
 	case d.IsGPU():
 		return large && (t.whole < d.gpu.Multiprocessors || !t.op.FitsBlock(t.dtype, t.options, t.size))

@@ -87,7 +87,9 @@ func (m *mixed) add(g group) error {
 			s.views[i], s.powers[i] = j.viewOf(i, g), j.power(i)
 		}
 	}
-	s.device, s.home, s.large, s.selection = j.device, j.home, s.isBlockedOn(j.device), s
+	s.stream = j.stream // The whole job enqueues the group, but a stream has a say in its method.
+	s.large = s.isBlockedOn(j.device)
+	s.device, s.home, s.stream, s.selection = j.device, j.home, nil, s
 	if err == nil && s.hasOneKernel() && !s.isWide() {
 		m.small = append(m.small, s)
 	} else {

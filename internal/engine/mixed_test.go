@@ -271,7 +271,7 @@ func TestMixedCallsGatherLargeMatrices(t *testing.T) {
 	onDevices(t, func(t *testing.T, d *Device) {
 		orders := shuffled(map[int]int{3: 4, 150: scale(d, 3, 20), 161: scale(d, 0, 1)})
 		checkMixed(t, d, mixedCase{op: op.TriSolve, dtype: array.F32, dims: "nn n2 n2"}, false, orders)
-		checkMixed(t, d, mixedCase{op: op.EigValsH, dtype: array.F64, dims: "nn n1"}, true, orders)
+		checkMixed(t, d, mixedCase{op: op.EigValsH, dtype: array.F64, options: op.Reproducible, dims: "nn n1"}, true, orders)
 		if scale(d, 0, 1) == 1 {
 			checkMixed(t, d, mixedCase{op: op.LU, dtype: array.C128, dims: "nn nn n1"}, true, orders)
 		}

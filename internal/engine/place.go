@@ -157,10 +157,10 @@ func (p *placer) choose(j *job, runs float64) *Device {
 	if j.op.IsBanded() { // These take less time than their data needs on the bus.
 		return p.cpu
 	}
-	if j.isHosted() {
+	if j.op.Iterative() && j.isHostedOnGPU() {
 		return p.cpu
 	}
-	if j.large && j.count > 0 && j.order() > 0 {
+	if j.large && !j.op.Iterative() && j.count > 0 && j.order() > 0 {
 		return p.chooseLarge(j, runs)
 	}
 	count := float64(j.count)
@@ -172,7 +172,9 @@ func (p *placer) choose(j *job, runs float64) *Device {
 	_, bytes := j.flopsAndBytes()
 	// The threads take whole vectors.
 	onCPU := runs * max(float64(ceilDiv(j.count, lanes*threads)*lanes)*j.coreTime(p.cpu), count*bytes/hostBandwidth)
-	if j.isBlockedOn(p.cpu) {
+	if blocked := j.isBlockedOn(p.cpu); blocked && j.op.Iterative() {
+		onCPU = runs * j.hostedTime(p.cpu)
+	} else if blocked {
 		onCPU = runs * j.largeCPUTime(p.cpu)
 	}
 	j.verdict.cpu = onCPU

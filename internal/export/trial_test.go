@@ -166,7 +166,7 @@ func (tr *trial) read(file []byte) {
 func (tr *trial) library(t testing.TB, gpu *engine.Device) outcome {
 	call := engine.Call{Op: tr.Op, Options: tr.Options, Coefficients: tr.Coefficients, Device: gpu, Plan: &tr.Plan}
 	if tr.Options.Has(op.Reproducible) || tr.Op.Iterative() {
-		call.Device, call.Plan = must(engine.Open("cpu")), nil
+		call.Device, call.Plan, call.Options = must(engine.Open("cpu")), nil, tr.Options|op.Reproducible
 	}
 	want := outcome{words: make([]status.Word, tr.Pool())}
 	for i, o := range tr.Operands() {

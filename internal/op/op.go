@@ -258,14 +258,17 @@ func (o *Operation) Fits(opts Options, s Size) bool {
 	return min(s.M, s.N) <= MaxOrder && max(s.M, s.N) <= MaxSide
 }
 
-// stretchedOrder is the largest order at which the kernel of an elimination or of QR still beats a blocked algorithm.
+// stretchedOrder is the largest order at which a kernel serves any batch on any device. That of an elimination or of QR
+// still beats a blocked algorithm there.
 const stretchedOrder = 144
 
 // IsLarge reports whether a call of this size is for a blocked algorithm.
 func (o *Operation) IsLarge(opts Options, s Size) bool {
 	switch {
-	case o.Inputs[0].Form == Square && !o.Iterative():
+	case o.Inputs[0].Form == Square:
 		return s.N > stretchedOrder
+	case o.Iterative():
+		return min(s.M, s.N) > stretchedOrder || max(s.M, s.N) > MaxSide
 	case (o == QR || o == QRR) && max(s.M, s.N) <= stretchedOrder, o.IsFit() && s.N <= stretchedOrder && s.M <= MaxSide:
 		return false
 	}

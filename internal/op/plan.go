@@ -106,6 +106,9 @@ func (s Spec) planFrom(t tile.Target, rows []planRow) tile.Plan {
 	if s.Op == Getrf {
 		s.Size = Order(s.order(), 0)
 	}
+	if s.Op.Iterative() && min(s.M, s.N) > MaxOrder {
+		return s.largeArrayPlan(t, rows)
+	}
 	for _, row := range rows {
 		switch plan := row.plan; {
 		case row.order*row.order < s.M*s.N && (row.order < MaxOrder || s.Op.Iterative()):

@@ -3,7 +3,6 @@ package spectrum_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math"
 	"math/big"
 	"math/cmplx"
@@ -120,35 +119,6 @@ func TestUnconvergedMatricesAreFlagged(t *testing.T) {
 	for _, out := range c.Outputs[:2] {
 		if x := engine.Elements[float64](memoryOf(out)); slices.ContainsFunc(x[:n*n], func(x float64) bool { return !math.IsNaN(x) }) || x[n*n] != 1 {
 			t.Errorf("the matrices begin with %v and %v, want all NaN and then 1", x[0], x[n*n])
-		}
-	}
-}
-
-// BenchmarkSolve times one matrix of normal elements, on as many threads as -cpu says.
-func BenchmarkSolve(b *testing.B) {
-	for _, o := range op.Spectral {
-		for _, t := range array.Floats {
-			for _, n := range []int{129, 256, 512, 1024, 2048, spectrum.MaxOrder} {
-				b.Run(fmt.Sprintf("%s/%v/%d", o.Name, t, n), func(b *testing.B) {
-					normal := func(n int) *engine.Call {
-						g := verify.NewGenerator(t, 1, 1)
-						inputs := []verify.Matrix{g.Normal(n, n)}
-						if len(o.Inputs) > 1 {
-							inputs = append(inputs, g.Normal(n, n).WithDiagonal(complex(float64(n), 0)))
-						}
-						return newCall(native(0), o, t, inputs...)
-					}
-					run := func(c *engine.Call) {
-						if err := engine.Run(b.Context(), c); err != nil {
-							b.Fatal(err)
-						}
-					}
-					run(normal(min(n, 256))) // compiles the kernels
-					for c := normal(n); b.Loop(); {
-						run(c)
-					}
-				})
-			}
 		}
 	}
 }

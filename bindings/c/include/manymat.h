@@ -95,8 +95,8 @@ MANYMAT_API int64_t manymat_last_failures(const manymat_failure **failures);
  * - manymat_run on matrices without rows or columns.
  * - lstsq with more than 144 columns, or more than 128 and more than 1024 rows. pinv with a shorter side above 128 or a longer
  *   one above 1024. The routine gels never waits.
- * - Eigenvalues, Schur forms and singular values (syev, heev, geev and gesvd too) of an order or a shorter side above 128, or
- *   with a longer side above 1024.
+ * - Eigenvalues, Schur forms and singular values (syev, heev, geev and gesvd too) of an order or a shorter side above 256, or
+ *   above 144 in a reproducible call, or with a longer side above 1024.
  */
 typedef struct manymat_handle_ *manymat_handle;
 
