@@ -15,8 +15,8 @@ import (
 func (w *Workload) Shorten(ctx context.Context, d *engine.Device, k engine.KernelInfo, length time.Duration, call func(*Workload) error) (*Workload, error) {
 	const leastWaves, mostGrowth = 4, 64
 	count := leastWaves * k.Wave
-	if !d.IsGPU() {
-		count = d.Info().Threads * max(k.Wave, 1)
+	if !d.IsGPU() { // Fewer waves might go to the hosted solver.
+		count = max(count, d.Info().Threads*max(k.Wave, 1))
 	} else if k.Wave == 0 { // Large matrices have no kernel, and go to the host's cores.
 		count = runtime.GOMAXPROCS(0)
 	}

@@ -29,7 +29,8 @@ func TestShortenKeepsTheDeviceBusy(t *testing.T) {
 		wave   int
 		want   int
 	}{
-		{op.SVDVals, cpu, 0, wave, 3 * wave},
+		{op.SVDVals, cpu, 0, wave, 4 * wave},
+		{op.SVDVals, cpu.WithThreads(5), 0, wave, 5 * wave},
 		{op.SVDVals, cpu, 0, 0, 3},
 		{op.SVDVals, gpu, 0, 0, runtime.GOMAXPROCS(0)},
 		{op.EigValsH, gpu, 0, wave, 4 * wave},
