@@ -33,9 +33,9 @@ func (l *lowerer) origin(m *ir.Access) (origin, stride vreg) {
 
 // findStreams notes the buffers that are worth prefetching.
 func (l *lowerer) findStreams() {
-	atOnce := l.lanes()
-	if slices.ContainsFunc(l.p.Code, l.visitsItem) {
-		atOnce = 1
+	atOnce, distance := l.lanes(), leastAhead
+	if slices.ContainsFunc(l.p.Code, l.visitsItem) { // Such code is quick, and with wide vectors four times as far is better.
+		atOnce, distance = 1, max(leastAhead, l.VectorBytes*l.VectorBytes)
 	}
 	for i, item := range l.extents() {
 		if bytes := item * float64(atOnce); l.isListed(i) {
@@ -45,7 +45,7 @@ func (l *lowerer) findStreams() {
 			l.addStream(address{base: block}.plus(2*leastAhead), entryBytes*l.lanes())
 		} else if bytes >= lineBytes && bytes <= largestStream {
 			block, stride := l.buffer(i)
-			ahead := (leastAhead + int(bytes) - 1) / int(bytes) * atOnce
+			ahead := (distance + int(bytes) - 1) / int(bytes) * atOnce
 			l.addStream(l.indexed(block, term{stride, ahead}, 1), int(item)*l.lanes())
 		}
 	}

@@ -39,14 +39,14 @@ func lower(p *ir.Program, t *target) (*function, error) {
 	l.first = l.openCounted(l.field(unsafe.Offsetof(h.First)), l.field(unsafe.Offsetof(h.End)), p.Lanes, true)
 	l.findStreams()
 	l.pauseIfAsked()
-	long := l.longRegions()
+	lookouts := l.lookouts()
 	for i := range p.Code {
 		in := &p.Code[i]
 		if err := l.check(in); err != nil {
 			return nil, fmt.Errorf("instruction %d (%v): %w", i, in.Op, err)
 		}
 		in.EachDef(func(v ir.Value) { l.defs[v] = in })
-		if l.instruction(i); long[i] {
+		if l.instruction(i); lookouts[i] {
 			l.pauseIfAsked()
 		}
 	}

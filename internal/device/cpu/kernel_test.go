@@ -157,6 +157,13 @@ func TestLongKernelsPauseAndResume(t *testing.T) {
 			{"a yield", 1, func(step func()) func() { return loop(b.Param(0), func() { b.Yield(); step() }) }},
 			{"one loop", 1, func(step func()) func() { return fixed(total, step) }},
 			{"short loops", 1, func(step func()) func() { return fixed(side, fixed(side, fixed(16, step))) }},
+			{"loops in a row", 1, func(step func()) func() {
+				return fixed(total/side/64, func() {
+					for range 64 {
+						fixed(side, step)()
+					}
+				})
+			}},
 			{"a rare branch", 1, func(step func()) func() {
 				return func() { b.IfRarely(ir.Block, b.Do(ir.Lt, b.Param(1), b.Param(0)), fixed(total, step)) }
 			}},
