@@ -42,13 +42,16 @@ type problem struct {
 	// onHost keeps the arena there also for the handle of a GPU.
 	onHost bool
 
-	args  []any // a scalar, an *argument, a workspace, or else passed as it is
+	args  []any // a scalar, an address, an *argument, a workspace, or else passed as it is
 	arena []byte
 	info  *argument
 }
 
 // scalar is the memory of α or β.
 type scalar []byte
+
+// address is a pointer to that byte of the arena.
+type address int
 
 // workspace is an argument that only LAPACK has: an array, and if true its length after it.
 type workspace bool
@@ -186,6 +189,8 @@ func (p *problem) call(t *testing.T, h *foreign.Handle, base unsafe.Pointer) err
 		switch a := arg.(type) {
 		case workspace:
 			continue
+		case address:
+			arg = unsafe.Add(base, a)
 		case scalar:
 			arg = unsafe.Pointer(&a[0])
 		case *argument:

@@ -139,6 +139,27 @@ func invertUnpivoted(t *testing.T, h *foreign.Handle, lu verify.Matrix) verify.M
 	return inverse.load(must(p.run(t, h)), 2)
 }
 
+func TestTheSingleInfoOfPotrsBecomesZero(t *testing.T) {
+	for name, h := range both {
+		for _, c := range []struct{ n, count int }{{0, 2}, {2, 0}, {2, 37}, {20, 3}} {
+			p, g := newProblem("PotrsBatched", array.F32, c.count)
+			p.pointers = true
+			p.add(byte('L'), c.n, 1)
+			p.matrices(c.n, c.n, func(k int) verify.Matrix { return verify.Identity(c.n).WithDiagonal(complex(float64(k), 0)) })
+			b := p.matrices(c.n, 1, func(int) verify.Matrix { return g.Uniform(c.n, 1) })
+			info := address(p.reserve(4))
+			p.add(info)
+			got := must(p.run(t, h))
+			if !bytes.Equal(got[info:][:8], slices.Concat(make([]byte, 4), marker)) {
+				t.Errorf("%s: %+v leaves % x in info and after it", name, c, got[info:][:8])
+			}
+			if c.count > 2 {
+				wantNear(t, name+": x", b.load(got, 2).Scaled(2), b.load(p.arena, 2), 0)
+			}
+		}
+	}
+}
+
 func TestOneFactorServesAllMembers(t *testing.T) {
 	l, b, info := []float64{2, 1, math.NaN(), 3}, []float64{6, 12, 12, 24}, []int32{7, 7}
 	check(t, Do(t.Context(), cpu, "potrs", array.F64, 2, func(c *Call) {
