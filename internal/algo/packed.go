@@ -20,17 +20,34 @@ func (q Reflections) Apply(k *tile.Kernel, b tile.Operand, cols tile.Index, adjo
 			if !adjoint {
 				j = k.Difference(q.Count.Plus(-1), j)
 			}
-			v := vector(func(i tile.Index) tile.Scalar { return k.Equal(i, j).Pick(k.Element(1), q.V.At(i, j)) })
-			if q.Conjugate {
-				v = v.conj()
-			}
-			tau, rows := q.Tau.At(j, zero), tile.Between(j, q.Rows)
-			if adjoint != q.Conjugate {
-				tau = tau.Conj()
-			}
-			multiple := k.Total(rows, func(i tile.Index) tile.Scalar { return v(i).Conj().Mul(b.At(i, c)) }).Mul(tau)
-			k.ForAll(rows, func(i tile.Index) { b.Set(i, c, b.At(i, c).SubMul(v(i), multiple)) })
+			q.reflect(k, j, b, c, adjoint)
 		})
+	})
+}
+
+// reflect multiplies column c of b by reflection j, or by its adjoint.
+func (q Reflections) reflect(k *tile.Kernel, j tile.Index, b tile.Operand, c tile.Index, adjoint bool) {
+	v := vector(func(i tile.Index) tile.Scalar { return k.Equal(i, j).Pick(k.Element(1), q.V.At(i, j)) })
+	if q.Conjugate {
+		v = v.conj()
+	}
+	tau, rows := q.Tau.At(j, tile.At(0)), tile.Between(j, q.Rows)
+	if adjoint != q.Conjugate {
+		tau = tau.Conj()
+	}
+	multiple := k.Total(rows, func(i tile.Index) tile.Scalar { return v(i).Conj().Mul(b.At(i, c)) }).Mul(tau)
+	k.ForAll(rows, func(i tile.Index) { b.Set(i, c, b.At(i, c).SubMul(v(i), multiple)) })
+}
+
+// Find turns the orthonormal columns in V into the reflections of their QR factorization. Those need no scaling.
+func (q Reflections) Find(k *tile.Kernel) {
+	k.Each(tile.Between(tile.At(0), q.Count), func(j tile.Index) {
+		tail := tile.Between(j.Plus(1), q.Rows)
+		squares := k.Total(tail, func(i tile.Index) tile.Scalar { return q.V.At(i, j).AbsSquared() }).Real()
+		_, tau, factor := Householder(k, q.V.At(j, j), squares)
+		k.ForAll(tail, func(i tile.Index) { q.V.Set(i, j, q.V.At(i, j).Mul(factor)) })
+		k.Alone(func() { q.Tau.Set(j, tile.At(0), tau) })
+		k.Each(tile.Between(j.Plus(1), q.Count), func(c tile.Index) { q.reflect(k, j, q.V, c, true) })
 	})
 }
 

@@ -1,6 +1,6 @@
 /*
  * Prints the microseconds for which each entry point holds its caller, on one matrix of order 4 in double precision. On a GPU
- * that is the time to enqueue. The columns are the device, the entry point, the nearest operations of the Go API, and the best
+ * that is the time to enqueue. The columns are the device, the entry point, the nearest operation of the Go API, and the best
  * of 20 means of 100 calls. The arguments are devices. bindings/overhead runs this, and subtracts the Go API's own times.
  */
 #include "bench.h"
@@ -50,7 +50,7 @@ static void create(void) {
     X(geev, "eig", manymat_dgeev_batched(h, 'N', 'V', N, g, N, S, x, N, y, N, z, N, S, w, N, S, info, 1))                \
     X(gesvd, "svd", manymat_dgesvd_batched(h, 'S', 'S', N, N, g, N, S, x, N, y, N, S, z, N, S, info, 1))                 \
     X(gesvd_O, "svd", manymat_dgesvd_batched(h, 'O', 'S', N, N, a, N, S, x, N, y, N, S, z, N, S, info, 1))               \
-    X(gesvd_A, "svd+qr", manymat_dgesvd_batched(h, 'A', 'A', N, N - 1, g, N, S, x, N, y, N, S, z, N, S, info, 1))        \
+    X(gesvd_A, "svd", manymat_dgesvd_batched(h, 'A', 'A', N, N - 1, g, N, S, x, N, y, N, S, z, N, S, info, 1))           \
     X(gtsv, "tridiag", manymat_dgtsv_batched(h, N, 1, zeros[0], N, ones, N, zeros[1], N, x, N, S, info, 1))              \
     X(gbsv, "bandsolve", manymat_dgbsv_batched(h, N, 1, 1, 1, band, N, S, pivots, N, x, N, S, info, 1))                  \
     X(getrfBatched, "lu", manymatDgetrfBatched(h, N, pa, N, pivots, info, 1))                                            \
@@ -67,7 +67,7 @@ static void create(void) {
     X(gelsBatched, "lstsq", manymatDgelsBatched(h, MANYMAT_OP_N, N, N, 1, pa, N, px, N, &blame, info, 1))
 
 typedef struct entry {
-    const char *name, *operations;
+    const char *name, *operation;
     int (*call)(const struct entry *);
     /* These are for manymat_run. An input is the matrix G, the band B, the pivots p, or a vector of 1s or 0s. */
     const char *inputs;
@@ -81,11 +81,11 @@ typedef struct entry {
 ROUTINES(DEFINE)
 
 static int run(const entry *e) {
-    return manymat_run(h, e->operations, &e->options, e->in, e->input_count, e->out, e->output_count, info);
+    return manymat_run(h, e->operation, &e->options, e->in, e->input_count, e->out, e->output_count, info);
 }
 
-#define LIST(routine, nearest, code) {.name = #routine, .operations = nearest, .call = routine},
-#define RUN(operation, given) {.name = "manymat_run " #operation, .operations = #operation, .call = run, .inputs = given}
+#define LIST(routine, nearest, code) {.name = #routine, .operation = nearest, .call = routine},
+#define RUN(which, given) {.name = "manymat_run " #which, .operation = #which, .call = run, .inputs = given}
 static entry entries[] = {
     ROUTINES(LIST)
     RUN(inv, "G"),       RUN(solve, "G1"),    RUN(lu, "G"),        RUN(lusolve, "Gp1"), RUN(det, "G"),       RUN(slogdet, "G"),
@@ -106,7 +106,7 @@ static void describe(entry *e) {
         if (name == 'B')
             in->rows = 3;
     }
-    check(manymat_outputs(e->operations, &e->options, e->in, e->input_count, e->out, &e->output_count));
+    check(manymat_outputs(e->operation, &e->options, e->in, e->input_count, e->out, &e->output_count));
     e->out[0].data = x, e->out[1].data = y, e->out[2].data = z;
 }
 
@@ -137,7 +137,7 @@ int main(int argc, char **argv) {
         for (int i = 0; i < ENTRIES; i++)
             check(entries[i].call(&entries[i]));
         for (int i = 0; i < ENTRIES; i++)
-            printf("%s\t%s\t%s\t%.2f\n", argv[device], entries[i].name, entries[i].operations, microseconds(&entries[i]));
+            printf("%s\t%s\t%s\t%.2f\n", argv[device], entries[i].name, entries[i].operation, microseconds(&entries[i]));
     }
     return 0;
 }

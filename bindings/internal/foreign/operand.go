@@ -82,7 +82,7 @@ func (r *room) take(h *Handle, c *engine.Call, inputs, outputs []Operand, status
 
 // withUnwanted calls run while the outputs that the call lacks are in scratch memory, beside its other operands.
 func (r *room) withUnwanted(h *Handle, c *engine.Call, run func() error) error {
-	if c.Orders != nil { // Such a call may need the stream's scratch memory itself.
+	if c.Orders != nil {
 		return engine.Errorf(engine.ErrOption, "%s: with mixed orders, no output can be unwanted", c.Op.PublicName())
 	}
 	var all [engine.MaxOutputs]engine.Outline

@@ -51,7 +51,7 @@ func (c *Call) solveBanded(k bandKernel, p pass, matrix []*operand, b Batch, inf
 	if c.report(info, n); c.doNothing(n) {
 		return
 	}
-	k.solves = nrhs == 0 || c.isTiny(n*nrhs)
+	k.solves = nrhs == 0 || c.isTiny(n*nrhs, shortBatch)
 	x := c.temporary(c.dtype, n+k.kl, max(nrhs, 1))
 	if nrhs == 0 { // Nothing reads it.
 		sides = x

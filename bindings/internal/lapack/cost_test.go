@@ -48,6 +48,7 @@ func TestSmallCallsAreOneLaunch(t *testing.T) {
 		"gels":                 func(c *Call) { c.Gels('N', n, n-1, 2, tables[0], tables[1], Info{Optional: true}) },
 		"geev":                 func(c *Call) { c.GeevReal('V', 'V', n, m[0], m[1], m[2], m[3], m[4], info) },
 		"gesvd":                func(c *Call) { c.Gesvd('O', 'S', n, n, m[0], m[1], m[2], m[3], info) },
+		"gesvd of all vectors": func(c *Call) { c.Gesvd('A', 'A', n-1, n, m[0], m[1], m[2], m[3], info) },
 		"gtsv":                 func(c *Call) { c.Gtsv(n, 1, m[0], m[1], m[2], m[3], info) },
 		"gbsv":                 func(c *Call) { c.Gbsv(n, 1, 1, 1, m[0], m[4], m[1], info) },
 	}

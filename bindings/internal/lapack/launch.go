@@ -87,10 +87,13 @@ func over(a *engine.Array, third int) pass {
 	return pass{[...]int{s.Rows, s.Cols, third}, s.Rows, s.Rows * s.Cols}
 }
 
+// shortBatch is the most matrices for which a GPU spends longer on launches than on the work.
+const shortBatch = 4096
+
 // isTiny reports whether a routine's solutions should come from a direct kernel, which takes the given steps one after
 // another. For more of them, or a longer batch, the library's own solvers are worth their further launches.
-func (c *Call) isTiny(steps int) bool {
-	const mostSteps, mostOnHost, mostOnGPU = 32, 16, 4096
+func (c *Call) isTiny(steps, mostOnGPU int) bool {
+	const mostSteps, mostOnHost = 32, 16
 	onGPU := slices.ContainsFunc(c.operands, (*operand).isOnGPU)
 	return steps <= mostSteps && (c.count <= mostOnHost || onGPU && c.count <= mostOnGPU)
 }

@@ -38,7 +38,7 @@ func (c *Call) Gels(trans byte, m, n, nrhs int, a, b Batch, info Info) {
 		return
 	}
 	f := fitter{wide: wide, adjoint: adjoint}
-	direct := c.isTiny(short * nrhs)
+	direct := c.isTiny(short*nrhs, c.count) // On a GPU that is also faster for long batches.
 	if c.stageUnlessFits(op.Geqrf, op.Size{M: long, N: short}); !direct {
 		c.staged = true
 	} else if c.info == nil {
@@ -145,7 +145,10 @@ func (c *Call) reflect(r reflector, b, v, tau *engine.Array) {
 // A reflector takes B, the reflections and their factors. Its lengths are the sides of B, and the number of reflections.
 type reflector struct{ adjoint, conjugate bool }
 
+func (r reflector) reflections(k *tile.Kernel, o []tile.Operand) algo.Reflections {
+	return algo.Reflections{V: o[1], Tau: o[2], Rows: k.Length(0), Count: k.Length(2), Conjugate: r.conjugate}
+}
+
 func (r reflector) write(k *tile.Kernel, o []tile.Operand) {
-	q := algo.Reflections{V: o[1], Tau: o[2], Rows: k.Length(0), Count: k.Length(2), Conjugate: r.conjugate}
-	q.Apply(k, o[0], k.Length(1), r.adjoint)
+	r.reflections(k, o).Apply(k, o[0], k.Length(1), r.adjoint)
 }

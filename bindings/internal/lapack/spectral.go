@@ -125,14 +125,24 @@ func (c *Call) Gesvd(jobu, jobvt byte, m, n int, a, s, u, vt Batch, info Info) {
 	default:
 		left, right := c.singularVectors("u", jobu, u, m, k, false), c.singularVectors("vt", jobvt, vt, n, k, true)
 		c.do(func() {
+			// Only the longer side can be short of vectors.
+			long, copies := left, jobu == 'O' || jobvt == 'O'
+			if m < n {
+				long = right
+			}
 			for _, v := range [...]singularVectors{left, right} {
 				if s := v.Shape(); v.job == 'O' {
 					c.copy(after, c.block(matrix.Array, 0, 0, s.Rows, s.Cols), v.Array, tile.Both)
 				}
 			}
+			rides := !copies && c.completesDirectly(long)
+			if rides {
+				c.complete(after, long)
+			}
 			c.run(op.SVD, 0, matrix.Array, c.block(left.Array, 0, 0, m, k), values.Array, c.block(right.Array, 0, 0, k, n))
-			c.complete(left)
-			c.complete(right)
+			if !rides {
+				c.complete(now, long)
+			}
 		})
 	}
 }
@@ -163,8 +173,10 @@ func (c *Call) singularVectors(name string, job byte, b Batch, length, k int, in
 	return v
 }
 
-// complete adds the vectors after the first k, if they are wanted.
-func (c *Call) complete(v singularVectors) {
+func (c *Call) completesDirectly(v singularVectors) bool { return c.isTiny(v.k*v.length, shortBatch) }
+
+// complete adds the vectors after the first k, if they are wanted. The moment must be now unless it does so directly.
+func (c *Call) complete(when moment, v singularVectors) {
 	if v.factors == nil {
 		return
 	}
@@ -173,25 +185,31 @@ func (c *Call) complete(v singularVectors) {
 		basis = c.transposed(basis)
 	}
 	rest := c.block(basis, 0, v.k, v.length, v.length-v.k)
-	few := c.isTiny(v.k * (v.length - v.k))
-	if few {
-		c.launch(after, completer{reflects: true}, reflecting(rest, v.k), rest, v.factors.Array, v.tau.Array)
-	} else {
-		c.launch(now, completer{}, over(rest, v.k), rest)
+	if c.completesDirectly(v) {
+		c.launch(when, completer{}, reflecting(rest, v.k), rest, v.factors.Array, v.tau.Array, basis)
+		return
 	}
-	if c.runQuietly(op.Geqrf, 0, c.block(basis, 0, 0, v.length, v.k), v.factors.Array, v.tau.Array); !few {
-		c.reflect(reflector{}, rest, v.factors.Array, v.tau.Array)
-	}
+	c.runQuietly(op.Geqrf, 0, c.block(basis, 0, 0, v.length, v.k), v.factors.Array, v.tau.Array)
+	c.launch(now, lastColumns{}, over(rest, v.k), rest)
+	c.reflect(reflector{}, rest, v.factors.Array, v.tau.Array)
 }
 
-// A completer takes what a reflector does. It fills B with the last columns of the identity, and may go on to reflect them.
-type completer struct{ reflects bool }
+// lastColumns fills its operand with the columns of the identity from its third length on.
+type lastColumns struct{}
 
-func (c completer) write(k *tile.Kernel, o []tile.Operand) {
+func (lastColumns) write(k *tile.Kernel, o []tile.Operand) {
 	eachElement(k, func(i, j tile.Index) {
 		o[0].Set(i, j, k.Equal(i, k.Sum(j, k.Length(2))).Pick(k.Element(1), k.Element(0)))
 	})
-	if c.reflects {
-		reflector{}.write(k, o)
-	}
+}
+
+// A completer takes what a reflector does, and the first vectors of a basis. It factors a copy of those, and fills B with
+// the rest of their Q.
+type completer struct{}
+
+func (completer) write(k *tile.Kernel, o []tile.Operand) {
+	eachOf(k, below(k.Length(0)), k.Length(2), func(i, j tile.Index) { o[1].Set(i, j, o[3].At(i, j)) })
+	reflector{}.reflections(k, o).Find(k)
+	lastColumns{}.write(k, o)
+	reflector{}.write(k, o)
 }
