@@ -3,6 +3,7 @@ package manymat
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/manymat/manymat/internal/engine"
 	"github.com/manymat/manymat/internal/op"
@@ -24,6 +25,12 @@ type Tuning struct {
 //
 // An order takes a second or a few. Other work on the device spoils the timings, but no results.
 func Tune[T Scalar](ctx context.Context, d *Device, operation string, orders ...int) (found []Tuning, err error) {
+	return TuneForLength[T](ctx, d, operation, math.MaxInt, orders...)
+}
+
+// TuneForLength is [Tune] for batches of about the given number of matrices. On a GPU, those of up to 1, 3, 8 and 24
+// matrices for each multiprocessor have plans of their own. Longer ones, and all on a CPU, have those of [Tune].
+func TuneForLength[T Scalar](ctx context.Context, d *Device, operation string, length int, orders ...int) (found []Tuning, err error) {
 	o := op.Lookup(operation)
 	if o == nil {
 		return nil, fmt.Errorf("tune: %w: no operation is named %q", ErrOption, operation)
@@ -32,7 +39,7 @@ func Tune[T Scalar](ctx context.Context, d *Device, operation string, orders ...
 	for i, n := range orders {
 		cells[i] = op.Cell{Op: o, DType: dtypeOf[T](), Order: n}
 	}
-	err = tune.Run(ctx, d.engine(), cells, func(r tune.Result) {
+	err = tune.Run(ctx, d.engine(), cells, length, func(r tune.Result) {
 		found = append(found, Tuning{r.Order, r.Winner.Plan.String(), r.Winner.Nanoseconds, r.Timings[0].Nanoseconds})
 	})
 	return found, err
@@ -86,7 +93,7 @@ func steer(ctx context.Context, call *engine.Call, options []Option) error {
 		return err
 	}
 	*explanation = Explanation{
-		Device: (*Device)(e.Device), Tuned: e.Source == engine.TunedPlan, Registers: e.Registers, Occupancy: e.Occupancy,
+		Device: (*Device)(e.Device), Tuned: e.Source == engine.TunedPlan, Registers: e.Registers, Occupancy: e.InUse(),
 		Note: e.Note, text: e.String(),
 	}
 	if e.Source != engine.NoPlan {

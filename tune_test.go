@@ -39,6 +39,21 @@ func TestTunedPlansAreUsedAtOnce(t *testing.T) {
 	}
 }
 
+func TestShortBatchesAreTunedApart(t *testing.T) {
+	t.Setenv(tuned.Variable, t.TempDir())
+	gpu := (*Device)(engine.NewGPU(simulator.New(simulator.Config{}))) // which has four multiprocessors
+	found := must(TuneForLength[float32](ctx, gpu, "inv", 4, 5))
+	var short, longer Explanation
+	x := must(Inv(ctx, doubledIdentities(5), On(gpu), Explain(&short)))
+	_, _ = Inv(ctx, must(New[float32](nil, 5, 5, 5)), On(gpu), Explain(&longer)) // These are singular.
+	if !short.Tuned || short.Plan != found[0].Plan || longer.Tuned || longer.Plan == "" || x.At(1, 4, 4) != 0.5 {
+		t.Errorf("found %+v; for two matrices:\n%v\nfor five:\n%v", found, short, longer)
+	}
+	if _, err := TuneForLength[float32](ctx, gpu, "inv", 0, 5); !errors.Is(err, ErrShape) {
+		t.Errorf("a length of 0 gave the error %v", err)
+	}
+}
+
 func TestTuneRefuses(t *testing.T) {
 	t.Setenv(tuned.Variable, t.TempDir())
 	for _, c := range []struct {

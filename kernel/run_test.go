@@ -173,13 +173,13 @@ func newRecorder() (*recorder, device) {
 	return r, device{"recorder", (*manymat.Device)(engine.NewGPU(r))}
 }
 
-// TestAnOperationAloneKeepsItsPlan compares the kernel with the library's own, which it may exceed only by the
+// TestAnOperationAloneKeepsItsPlan compares the kernel with the library's own for a long batch, which it may exceed only by the
 // rare branch that hands on a failure.
 func TestAnOperationAloneKeepsItsPlan(t *testing.T) {
 	for _, n := range []int{3, 16, 50} {
 		r, d := newRecorder()
 		a, x := normalBatch(array.F64, 2, n, n).on(d), newBatch(array.F64, 2, n, n).on(d)
-		ok(t, engine.Run(ctx, &engine.Call{Op: op.Inv, Inputs: [engine.MaxInputs]*engine.Array{a.Array}}))
+		ok(t, engine.Run(ctx, &engine.Call{Op: op.Inv, Inputs: [engine.MaxInputs]*engine.Array{a.Array}, Whole: 1000}))
 		k := build(t, array.F64, func(k *kernel.Builder) { k.Store("x", kernel.Inv(k.Input("a", n, n))) })
 		ok(t, k.Run(ctx, 2, kernel.Args{"a": a.arg(), "x": x.arg()}))
 		own, fused := r.programs[0], r.programs[1]

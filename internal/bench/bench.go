@@ -201,7 +201,7 @@ func (r *runner) compile(ctx context.Context, result *Result) {
 	}
 	small := result.Cell
 	small.Batch = min(small.Batch, 2)
-	call := engine.Call{Op: small.Op, Options: small.options, Device: r.Device}
+	call := engine.Call{Op: small.Op, Options: small.options, Device: r.Device, Whole: result.Batch}
 	for i, in := range small.Op.Inputs {
 		if call.Inputs[i], result.Err = r.allocate(small.shape(in)); result.Err != nil {
 			return

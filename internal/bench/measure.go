@@ -31,7 +31,12 @@ func (r *runner) measure(ctx context.Context, result *Result) (err error) {
 	if err != nil {
 		return err
 	}
-	result.Batch = p.Inputs[0].Shape().Count
+	if count := p.Inputs[0].Shape().Count; count < result.Batch { // which may take another plan
+		result.Batch = count
+		if r.compile(ctx, result); result.Err != nil {
+			return result.Err
+		}
+	}
 	t := timer{ctx, r.stream, r.caller(ctx, p)}
 	// The first call touches the output's pages and loads the kernel.
 	if _, err := t.onHost(1); err != nil {

@@ -27,13 +27,14 @@ func TestPlansFitEveryGPU(t *testing.T) {
 		t.Run(o.Name, func(t *testing.T) {
 			t.Parallel()
 			if !*wide {
-				mustFit(t, op.Cell{Op: o, DType: array.C128, Order: op.MaxOrder}, 75, 1)
+				mustFit(t, op.Cell{Op: o, DType: array.C128, Order: op.MaxOrder, Share: op.Share(turn % 2)}, 75, 1)
 				return
 			}
 			for _, dtype := range array.Floats {
 				for _, n := range []int{64, 100, op.MaxOrder} {
 					turn++
 					mustFit(t, op.Cell{Op: o, DType: dtype, Order: n}, []int{75, architectures[turn/2%len(architectures)]}[turn%2], 99)
+					mustFit(t, op.Cell{Op: o, DType: dtype, Order: n/2 + turn%2, Share: op.Shares[turn/2%2]}, 75, 2+turn%3)
 				}
 			}
 		})
@@ -45,6 +46,7 @@ func mustFit(t *testing.T, c op.Cell, sm, plans int) {
 	gpu, size := cuda.Architecture(sm), c.Op.UsualSize(c.Order)
 	call := testCase{problem: problem{op: c.Op, dtype: c.DType, m: size.M, n: size.N, rhs: size.Sides}, storage: storage{layout: rowMajor}}
 	spec, target := call.gpuSpec(), engine.GPUTarget(gpu)
+	spec.Share = c.Share
 	choices := spec.Choices(target)
 	for _, plan := range choices[:min(plans, len(choices))] {
 		program, err := spec.Generate(target, plan)

@@ -18,8 +18,8 @@ type testCase struct {
 	storage
 	// Each of these costs more kernels, or more time.
 	otherStorage, broadcast, everyPlan, largeBatch bool
-	// otherLength, unless 0, is a length of batch whose plan or method is tried too.
-	otherLength int
+	// otherShare, if it is short, is a class of batches whose plan or method is tried too.
+	otherShare op.Share
 	// mostSamples, unless 0, limits the batch.
 	mostSamples int
 }
@@ -81,7 +81,7 @@ func (c *testCase) dealStorage(d *dealer) {
 	c.otherStorage = d.draw(9) == 0
 	c.broadcast = d.draw(15) == 0
 	if aside := *d; aside.draw(3) == 0 {
-		c.otherLength = shortLengths[d.turn/3%len(shortLengths)]
+		c.otherShare = op.Shares[d.turn/3%len(op.Shares)]
 	}
 }
 

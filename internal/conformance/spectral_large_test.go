@@ -64,7 +64,7 @@ func TestLoneSpectra(t *testing.T) {
 	var cases []testCase
 	for i, p := range []problem{{op: op.GenEigh, m: 67, n: 67}, {op: op.Eig, m: 79, n: 79, opts: op.Left}, {op: op.SVD, m: 8, n: 900}} {
 		p.dtype = []array.DType{array.C64, array.C128, array.F32}[i]
-		cases = append(cases, testCase{problem: p, storage: storage{layout: layouts[i]}, otherLength: 1})
+		cases = append(cases, testCase{problem: p, storage: storage{layout: layouts[i]}, otherShare: 1})
 	}
 	mustPass(t, nativeCPU(), cases)
 }

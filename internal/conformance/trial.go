@@ -26,9 +26,7 @@ func isInterpreted(d *engine.Device) bool {
 // largeCount is past the 16 bits that index a GPU's grid in two of its dimensions, and ends in a tail.
 const largeCount = 1<<16 + 67
 
-// A device may choose its plan or method by the length of the batch. These lengths stand for all.
-var shortLengths = []int{1, 300, 1000}
-
+// longLength is that of a batch which fills any device.
 const longLength = 1 << 20
 
 // maxFaults is the number of faults listed for a case.
@@ -53,10 +51,9 @@ func (c testCase) run(ctx context.Context, d *engine.Device) Result {
 		return t.result
 	}
 	t.samples = t.first.affordable(c.thin(familyOf(c.op).samples(c.problem)))
+	otherLength := c.otherShare.Length(max(d.Info().GPU.Multiprocessors, 1))
 	if c.order() > op.MaxOrder { // Such batches are seldom long.
-		if t.first.whole = len(t.samples); c.otherLength > 0 {
-			c.otherLength = longLength
-		}
+		t.first.whole, otherLength = len(t.samples), longLength
 	}
 	if answers, kernel := t.judge("", t.first); answers != nil {
 		t.kernel = kernel
@@ -64,13 +61,13 @@ func (c testCase) run(ctx context.Context, d *engine.Device) Result {
 			t.answers[s] = answers[i]
 		}
 		t.varyBatch(c)
-		if c.otherLength > 0 {
-			t.varyLength(c.otherLength, kernel)
+		if c.otherShare.IsShort() {
+			t.varyLength(otherLength, kernel, c.everyPlan)
 		}
 		t.varyStorage(c)
 		t.interpret(c, kernel)
 		if c.everyPlan && !t.isLarge() {
-			t.varyPlan(kernel)
+			t.varyPlan(t.first, kernel)
 		}
 		familyOf(c.op).vary(t)
 	}
@@ -161,12 +158,15 @@ func (t *trial) varyBatch(c testCase) {
 
 // varyLength runs the samples as a part of a batch of another length. They keep their bits if the call is reproducible,
 // or has the same plan.
-func (t *trial) varyLength(length int, usual engine.KernelInfo) {
+func (t *trial) varyLength(length int, usual engine.KernelInfo, everyPlan bool) {
 	other, how := t.first, fmt.Sprintf("with the plan for a batch of %d", length)
 	other.whole = length
 	answers, kernel := t.judge(how+", ", other)
 	if answers != nil && other.keepsBits(kernel, usual) {
 		t.match(how, other, t.samples, answers, t.firstAnswer)
+	}
+	if everyPlan && kernel.Spec.Share.IsShort() {
+		t.varyPlan(other, kernel)
 	}
 }
 
@@ -248,8 +248,7 @@ func (t *trial) interpret(c testCase, kernel engine.KernelInfo) {
 }
 
 // varyPlan runs the other candidate plans. Only a reproducible call promises the same bits from them.
-func (t *trial) varyPlan(kernel engine.KernelInfo) {
-	other := t.first
+func (t *trial) varyPlan(other call, kernel engine.KernelInfo) {
 	for _, plan := range kernel.Spec.Candidates(other.device.Target()) {
 		other.plan = &plan
 		switch how := fmt.Sprint("with the plan ", plan); {

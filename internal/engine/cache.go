@@ -35,6 +35,8 @@ type KernelInfo struct {
 	Registers, SpillBytes int
 	// Wave estimates how many matrices a whole GPU, or one core of a CPU, works on at once.
 	Wave int
+	// BlockItems is how many matrices a block of a GPU takes.
+	BlockItems int
 	// Occupancy estimates the share of a GPU's threads that a wave takes.
 	Occupancy float64
 }
@@ -47,6 +49,8 @@ type kernel struct {
 	// workBytes is the workspace that a GPU needs for each item of a block.
 	workBytes int
 	partItems []int // of a merged program
+	// owner, unless nil, is the kernel whose code this one uses.
+	owner *kernel
 }
 
 type kernelKey struct {
@@ -149,7 +153,7 @@ func newKernelKey(spec op.Spec, plan *tile.Plan) kernelKey {
 	if plan == nil {
 		return kernelKey{spec: spec}
 	}
-	return kernelKey{spec: spec, plan: *plan, forced: true}
+	return kernelKey{spec: spec.ForLongBatch(), plan: *plan, forced: true}
 }
 
 // kernel returns the compiled kernel for spec, with the given plan or, if that is nil, the usual one.
@@ -163,26 +167,56 @@ func (d *Device) kernel(ctx context.Context, spec op.Spec, plan *tile.Plan) (*ke
 
 func (d *Device) build(ctx context.Context, key kernelKey) (*kernel, error) {
 	return d.kernels.build(ctx, key, func() (k *kernel, err error) {
-		defer func() {
-			if err != nil {
-				err = fmt.Errorf("compiling for %v of %s on %v: %w", key.spec.DType, formatSize(key.spec.Size), d, err)
-			}
-		}()
 		defer catch(&err)
-		began, plan, source, note := time.Now(), key.plan, GivenPlan, error(nil)
-		if !key.forced {
-			plan, source, note = d.choosePlan(key.spec)
+		if key.forced {
+			return d.compileSpec(key.spec, key.plan)
 		}
-		program, err := key.spec.Generate(d.Target(), plan)
-		if err != nil {
-			return nil, err
+		plan, source, note := d.choosePlan(key.spec)
+		if key.spec.Share.IsShort() {
+			k, err = d.shortKernel(context.WithoutCancel(ctx), key.spec, plan)
+		} else {
+			k, err = d.compileSpec(key.spec, plan)
 		}
-		if k, err = d.compile(program); err != nil {
-			return nil, err
+		if err == nil {
+			k.Source, k.Note = source, note
 		}
-		k.Spec, k.Plan, k.Source, k.Note, k.CompileTime = key.spec, plan, source, note, time.Since(began)
-		return k, nil
+		return k, err
 	})
+}
+
+// shortKernel returns a kernel for short batches. It shares its code with those of other lengths that have its plan.
+func (d *Device) shortKernel(ctx context.Context, spec op.Spec, plan tile.Plan) (*kernel, error) {
+	given := &plan
+	if long, _, _ := d.choosePlan(spec.ForLongBatch()); long == plan {
+		given = nil
+	}
+	owner, err := d.kernel(ctx, spec.ForLongBatch(), given)
+	if err != nil {
+		return nil, err
+	}
+	k := *owner
+	k.Spec, k.owner = spec, owner
+	return &k, nil
+}
+
+// compileSpec writes and compiles a kernel.
+func (d *Device) compileSpec(spec op.Spec, plan tile.Plan) (k *kernel, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("compiling for %v of %s on %v: %w", spec.DType, formatSize(spec.Size), d, err)
+		}
+	}()
+	defer catch(&err)
+	began := time.Now()
+	program, err := spec.Generate(d.Target(), plan)
+	if err != nil {
+		return nil, err
+	}
+	if k, err = d.compile(program); err != nil {
+		return nil, err
+	}
+	k.Spec, k.Plan, k.Source, k.CompileTime = spec, plan, GivenPlan, time.Since(began)
+	return k, nil
 }
 
 // catch, deferred, turns a panic into an error. No caller could recover from one on a goroutine that compiles.
@@ -207,7 +241,7 @@ func (d *Device) compile(p *ir.Program) (k *kernel, err error) {
 	}
 	k.Registers, k.SpillBytes = k.gpu.Registers, k.gpu.LocalBytes
 	blocks := d.residentBlocks(p, k.Registers)
-	k.Wave, k.workBytes, k.partItems = blocks*p.Items, p.WorkBytes, p.PartItems
+	k.Wave, k.BlockItems, k.workBytes, k.partItems = blocks*p.Items, p.Items, p.WorkBytes, p.PartItems
 	k.Occupancy = float64(blocks*p.Lanes) / float64(d.gpu.Multiprocessors*d.gpu.ResidentLanes())
 	runtime.AddCleanup(k, func(code *cuda.Kernel) { _ = driver.Unload(code) }, k.gpu)
 	return k, nil

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -57,7 +58,7 @@ func TestCacheEvictsTheIdlestKernel(t *testing.T) {
 	d.kernels.limit = 2
 	s, a := newStream(t, d), must(diagonals(3).To(ctx, d))
 	for _, o := range []*op.Operation{op.Inv, op.Det, op.Inv, op.Chol, op.Inv, op.LU, op.Inv} {
-		ok(t, Run(ctx, &Call{Op: o, Inputs: inputs(a), Stream: s}))
+		ok(t, Run(ctx, &Call{Op: o, Inputs: inputs(a), Stream: s, Whole: 1000}))
 		runtime.GC()
 	}
 	if stats := driver.Stats(); stats.Compiles != 4 || stats.Kernels != 4 || len(d.kernels.entries) != 2 {
@@ -85,4 +86,27 @@ func TestPlansCanBeForced(t *testing.T) {
 		ok(t, Run(ctx, &c))
 		wantSolved(t, &c)
 	})
+}
+
+// The simulated GPU has four multiprocessors.
+func TestTheWholeLengthChoosesThePlan(t *testing.T) {
+	d, driver := simulated(simulator.Config{})
+	explain := func(o *op.Operation, n, whole int) Explanation {
+		return must(Explain(ctx, &Call{Op: o, Device: d, Inputs: problem(o, array.F32, 0, 3, n, 0), Whole: whole}, ""))
+	}
+	own, longer, long := explain(op.Inv, 16, 0), explain(op.Inv, 16, 32), explain(op.Inv, 16, 97)
+	if own.Source != ShortBatchPlan || own.Plan != longer.Plan || long.Source != BuiltInPlan || long.Plan == own.Plan {
+		t.Errorf("for 3, 32 and 97 matrices:\n%v\n%v\n%v", own, longer, long)
+	}
+	for _, want := range []string{"up to 4 matrices", "fill the GPU with " + long.Plan.String(), "3 matrices at a time on 3 of 4 multiprocessors"} {
+		if !strings.Contains(own.String(), want) {
+			t.Errorf("no %q in this:\n%v", want, own)
+		}
+	}
+	if few, many := explain(op.EigValsH, 3, 0), explain(op.EigValsH, 3, 1<<20); few.Source != BuiltInPlan || few.Plan != many.Plan {
+		t.Errorf("a tiny iteration, in a short and a long batch:\n%v\n%v", few, many)
+	}
+	if compiles := driver.Stats().Compiles; compiles != 3 {
+		t.Errorf("three plans took %d compilations", compiles)
+	}
 }

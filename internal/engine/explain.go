@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -18,12 +20,21 @@ type PlanSource uint8
 const (
 	NoPlan PlanSource = iota
 	BuiltInPlan
+	ShortBatchPlan // is built in too, but unlike that for a long batch
 	TunedPlan
 	GivenPlan
 )
 
 // Plans returns where the plans that were tuned for d are kept.
 func (d *Device) Plans() tuned.Store { return d.host().plans }
+
+// ShareOf returns the class of a batch of the given length on d.
+func (d *Device) ShareOf(length int) op.Share {
+	if !d.IsGPU() {
+		return 0
+	}
+	return op.ShareOf(length, d.gpu.Multiprocessors)
+}
 
 // SavePlan makes a plan the usual one for a cell, in this process and in later ones.
 func (d *Device) SavePlan(c op.Cell, plan tile.Plan) error {
@@ -32,7 +43,7 @@ func (d *Device) SavePlan(c op.Cell, plan tile.Plan) error {
 			return false
 		}
 		cell, _ := key.spec.Cell()
-		return cell == c
+		return cell.DType == c.DType && cell.Order == c.Order // A short batch may follow the plan of a long one.
 	})
 	return d.plans.Save(c, plan)
 }
@@ -43,10 +54,18 @@ func (d *Device) choosePlan(spec op.Spec) (plan tile.Plan, source PlanSource, no
 	if cell, ok := spec.Cell(); ok {
 		winner, note = d.plans.Load(cell)
 	}
-	if winner == nil {
-		return spec.Plan(d.Target()), BuiltInPlan, note
+	if winner != nil {
+		return spec.TunedPlan(d.Target(), *winner), TunedPlan, nil
 	}
-	return spec.TunedPlan(d.Target(), *winner), TunedPlan, nil
+	switch plan, long := spec.Plan(d.Target()), spec.ForLongBatch(); {
+	case !spec.Share.IsShort():
+		return plan, BuiltInPlan, note
+	case plan != long.Plan(d.Target()):
+		return plan, ShortBatchPlan, note
+	default:
+		plan, source, longNote := d.choosePlan(long)
+		return plan, source, cmp.Or(note, longNote)
+	}
 }
 
 // Explanation says how a call runs, and why.
@@ -54,6 +73,8 @@ type Explanation struct {
 	KernelInfo
 	// Placement is the reason for the device.
 	Placement string
+	// Length is that of the whole batch.
+	Length int
 }
 
 // Explain checks the call, compiles its kernel, and binds the call to the device that it describes.
@@ -76,7 +97,7 @@ func Explain(ctx context.Context, c *Call, plan string) (e Explanation, err erro
 	if err != nil {
 		return Explanation{}, describe(c, err)
 	}
-	if e.Placement == "" {
+	if e.Length = j.whole; e.Placement == "" {
 		e.Placement = j.placement(c)
 	}
 	if c.Plan = j.plan; j.fallback == nil || j.device == j.fallback {
@@ -93,7 +114,7 @@ func (j *job) findPlan(c *Call, name string) (*tile.Plan, error) {
 	if j.large = j.isBlockedOn(j.device); !j.hasOneKernel() {
 		return nil, errorf(ErrOption, "no plan can be chosen for this call, since it does not run as one kernel")
 	}
-	choices := j.spec().Choices(j.device.Target())
+	choices := j.spec().AllChoices(j.device.Target())
 	names := make([]string, len(choices))
 	for i, choice := range choices {
 		names[i] = choice.String()
@@ -141,29 +162,48 @@ func (v verdict) String() string {
 	return fmt.Sprintf("it should finish first: about %.2g s on the CPU, and %.2g s on a GPU with start-up and transfer", v.cpu, v.gpu)
 }
 
-// Reason says why the kernel has its plan.
-func (k KernelInfo) Reason() string {
-	return [...]string{
-		NoPlan:      "the call runs as several kernels, or as none",
-		BuiltInPlan: "it is the built-in choice",
-		TunedPlan:   "it was tuned on this model of device",
-		GivenPlan:   "the call names it",
-	}[k.Source]
+// reason says why the kernel has its plan.
+func (k KernelInfo) reason() string {
+	switch k.Source {
+	case BuiltInPlan:
+		return "it is the built-in choice"
+	case ShortBatchPlan:
+		return fmt.Sprintf("it is the built-in choice for up to %d matrices, which are too few to fill the GPU with %v",
+			k.Spec.Share.Length(k.Device.gpu.Multiprocessors), k.Spec.ForLongBatch().Plan(k.Device.Target()))
+	case TunedPlan:
+		return "it was tuned on this model of device"
+	case GivenPlan:
+		return "the call names it"
+	}
+	return "the call runs as several kernels, or as none"
+}
+
+// InUse estimates the share of a GPU's threads that the call takes. It is 0 on a CPU.
+func (e Explanation) InUse() float64 {
+	if e.Length < e.Wave {
+		return e.Occupancy * float64(e.Length) / float64(e.Wave)
+	}
+	return e.Occupancy
 }
 
 // String gives a line for each fact.
 func (e Explanation) String() string {
 	text := fmt.Sprintf("device: %v (%s), since %s\n", e.Device, e.Device.plans.Model, e.Placement)
 	if e.Source == NoPlan {
-		return text + "plan: none, since " + e.Reason()
+		return text + "plan: none, since " + e.reason()
 	}
-	text += fmt.Sprintf("plan: %v, since %s\n", e.Plan, e.Reason())
+	text += fmt.Sprintf("plan: %v, since %s\n", e.Plan, e.reason())
 	if e.Device.IsGPU() {
+		all := e.Device.gpu.Multiprocessors
 		text += fmt.Sprintf("registers: %d a thread, and %d bytes of local memory\n", e.Registers, e.SpillBytes)
-		text += fmt.Sprintf("occupancy: %.0f%%, which is %d matrices at a time", 100*e.Occupancy, e.Wave)
+		text += fmt.Sprintf("occupancy: %.3g%%, which is %d matrices at a time on %d of %d multiprocessors", math.Round(1000*e.InUse())/10,
+			min(e.Wave, e.Length), min(ceilDiv(e.Length, e.BlockItems), all), all)
 	} else {
-		text += fmt.Sprintf("registers: %d vectors\noccupancy: %d matrices at a time on each of up to %d threads",
-			e.Device.backend.Registers(), e.Wave, e.Device.maxThreads())
+		threads := "one thread"
+		if most := e.Device.maxThreads(); most > 1 {
+			threads = fmt.Sprintf("each of up to %d threads", most)
+		}
+		text += fmt.Sprintf("registers: %d vectors\noccupancy: %d matrices at a time on %s", e.Device.backend.Registers(), e.Wave, threads)
 	}
 	if e.Note != nil {
 		text += "\nnote: " + e.Note.Error()

@@ -176,6 +176,7 @@ func (j *job) bind(d *Device) op.Spec {
 	if j.rider != nil {
 		spec.Rider = j.rider.Code
 	}
+	spec.Share = d.ShareOf(j.whole)
 	for i := range j.operands {
 		if j.views[i].IsIndirect() {
 			spec.Indirect |= 1 << i

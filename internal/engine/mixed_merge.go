@@ -67,7 +67,7 @@ func (s *selection) isMergeable() bool {
 func (m *mixed) merger() merger {
 	merged := merger{device: m.job.device, count: len(m.merged)}
 	for i, s := range m.merged {
-		merged.specs[i] = s.bind(s.device)
+		merged.specs[i] = s.bind(s.device).ForLongBatch() // Together they fill the GPU.
 	}
 	return merged
 }

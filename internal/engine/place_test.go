@@ -38,7 +38,7 @@ func TestPlacement(t *testing.T) {
 		t.Error("compilation is not counted")
 	}
 	one := must(onHost(array.F64, shape(1, 8, 8)))
-	must(Prepare(ctx, &Call{Op: op.Det, Device: gpu, Inputs: inputs(must(one.View(0, layout(shape(2, 8, 8), 0, 8, 1))))}))
+	must(Prepare(ctx, &Call{Op: op.Det, Device: gpu, Whole: 2000, Inputs: inputs(must(one.View(0, layout(shape(2, 8, 8), 0, 8, 1))))}))
 	if place(auto, 2000, 8) != gpu {
 		t.Error("a cached kernel is counted")
 	}

@@ -100,7 +100,7 @@ func (q *sequence) solveDense(a, b, x, statuses Array) error {
 	j := q.job
 	part := q.nextPart(op.Solve, x.layout.Count, j.size)
 	part.options, part.inputs, part.operands, part.views = j.options, 2, 3, [...]Array{a, b, x, statusSlot: statuses}
-	if op.Solve.IsLarge(0, part.size) {
+	if part.whole = j.whole; op.Solve.IsLarge(0, part.size) {
 		return q.runLarge(part.task)
 	}
 	err := q.launch(part, part.bind(j.device))

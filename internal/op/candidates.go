@@ -10,6 +10,8 @@ import (
 // are valid.
 func (s Spec) Candidates(t tile.Target) []tile.Plan {
 	switch {
+	case s.Share.IsShort():
+		return s.shortCandidates(t)
 	case s.Op.Reflects():
 		return s.blockCandidates(t)
 	case s.Op.IsProduct() && t.IsGPU():
@@ -97,10 +99,9 @@ func (s Spec) gpuGrids() []tile.Plan {
 			}
 		}
 	}
-	lanes := func(p tile.Plan) int { return p.Rows * p.Cols }
-	slices.SortStableFunc(grids, func(p, q tile.Plan) int { return lanes(p) - lanes(q) })
-	fewest := lanes(grids[0])
-	grids = slices.DeleteFunc(grids, func(p tile.Plan) bool { return lanes(p) > 4*fewest })
+	slices.SortStableFunc(grids, func(p, q tile.Plan) int { return lanesOf(p) - lanesOf(q) })
+	fewest := lanesOf(grids[0])
+	grids = slices.DeleteFunc(grids, func(p tile.Plan) bool { return lanesOf(p) > 4*fewest })
 	return grids[:min(len(grids), mostGrids)]
 }
 

@@ -10,23 +10,26 @@ import (
 
 // Generator identifies the code that kernels are made of, and so the tuned plans that still hold. A test
 // computes it from a sample of kernels.
-const Generator = "1c9852f557b4"
+const Generator = "2f91f95412f5"
 
 // Cell is what a plan is timed for: an operation without options, at its usual size for an order.
 type Cell struct {
 	Op    *Operation
 	DType array.DType
 	Order int
+	Share Share
 }
 
 func (c Cell) String() string { return fmt.Sprintf("%s %v n=%d", c.Op.Name, c.DType, c.Order) }
 
 // Spec returns as much of the cell's kernel as its plans depend on.
-func (c Cell) Spec() Spec { return Spec{Op: c.Op, DType: c.DType, Size: c.Op.UsualSize(c.Order)} }
+func (c Cell) Spec() Spec {
+	return Spec{Op: c.Op, DType: c.DType, Size: c.Op.UsualSize(c.Order), Share: c.Share}
+}
 
 // Cell returns the cell whose timing speaks for the kernel, if there is one.
 func (s Spec) Cell() (c Cell, ok bool) {
-	c, ok = Cell{s.Op, s.DType, s.N}, s.M == s.N
+	c, ok = Cell{s.Op, s.DType, s.N, s.Share}, s.M == s.N
 	switch {
 	case s.Op.IsBanded():
 		ok = false
@@ -46,6 +49,26 @@ func (s Spec) TunedPlan(t tile.Target, winner tile.Plan) tile.Plan {
 
 // Choices returns the usual plan, and then the other candidates.
 func (s Spec) Choices(t tile.Target) []tile.Plan {
-	usual := s.Plan(t)
-	return slices.Insert(slices.DeleteFunc(s.Candidates(t), func(p tile.Plan) bool { return p == usual }), 0, usual)
+	return distinct(slices.Insert(s.Candidates(t), 0, s.Plan(t)))
+}
+
+// AllChoices is Choices, followed by those for batches of other lengths.
+func (s Spec) AllChoices(t tile.Target) []tile.Plan {
+	plans := slices.Concat(s.Choices(t), s.ForLongBatch().Choices(t))
+	if t.IsGPU() {
+		for _, s.Share = range Shares {
+			plans = append(plans, s.Choices(t)...)
+		}
+	}
+	return distinct(plans)
+}
+
+// distinct drops the plans that came before.
+func distinct(plans []tile.Plan) (first []tile.Plan) {
+	for _, p := range plans {
+		if !slices.Contains(first, p) {
+			first = append(first, p)
+		}
+	}
+	return first
 }

@@ -49,7 +49,7 @@ func TestGeneratorFollowsTheKernels(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				_, _ = fmt.Fprintln(hash, spec.Choices(target), program)
+				_, _ = fmt.Fprintln(hash, spec.AllChoices(target), program)
 			}
 		}
 	}

@@ -72,8 +72,12 @@ func (o *Operation) bindReflections(t array.DType, opts Options, report tile.Rep
 	return spec
 }
 
-// generalized returns the spec of the kernel that serves a fit, in which long dimensions are parameters.
+// generalized returns the spec of the kernel that serves a fit, in which long dimensions are parameters. Any other
+// stays as it is.
 func (s Spec) generalized() Spec {
+	if !s.Op.IsFit() {
+		return s
+	}
 	if s.M > max(2*s.N, fewRows) {
 		s.M, s.Long = tile.ManyRows, s.M > longRows
 	}

@@ -54,9 +54,13 @@ func (s Spec) timedBlockOrder() (order int, timed bool) {
 func (s Spec) blockPlan(t tile.Target, rows []planRow) tile.Plan {
 	if order, timed := s.timedBlockOrder(); timed {
 		for _, row := range rows {
-			if order <= row.order {
-				return row.plan
+			if order > row.order {
+				continue
 			}
+			if height := row.plan.Height; t.IsGPU() && height > 0 && order < row.order {
+				row.plan.Height = ceilDiv(s.M, ceilDiv(s.M, height)) // as many blocks, with the least padding
+			}
+			return row.plan
 		}
 	}
 	return s.blockCandidates(t)[0]
@@ -64,10 +68,7 @@ func (s Spec) blockPlan(t tile.Target, rows []planRow) tile.Plan {
 
 // blockCandidates returns the likeliest first.
 func (s Spec) blockCandidates(t tile.Target) (plans []tile.Plan) {
-	if s.Op.IsFit() {
-		s = s.generalized()
-	}
-	if s.blockFitsLane() {
+	if s = s.generalized(); s.blockFitsLane() {
 		plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Stage: t.IsGPU()})
 		if !t.IsGPU() {
 			plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Pair: true})
@@ -120,8 +121,20 @@ func (s Spec) cpuBlockCandidates() (plans []tile.Plan) {
 	return plans
 }
 
-func (s Spec) gpuBlockCandidates() (plans []tile.Plan) {
-	const mostPlans, mostParked = 7, 3
+func (s Spec) gpuBlockCandidates() []tile.Plan {
+	const mostPlans = 7
+	if plans := s.blockGrids(); len(plans) > 0 {
+		return plans[:min(len(plans), mostPlans)]
+	}
+	// What no grid holds stays in memory, with a lane to a column.
+	_, cols, _ := s.block()
+	lanes := min(1<<bits.Len(uint(cols-1)), mostLanes)
+	return []tile.Plan{{Rows: min(lanes, ir.SubgroupSize), Cols: max(lanes/ir.SubgroupSize, 1), Memory: true, Strip: 4, Height: s.heights(32)[0]}}
+}
+
+// blockGrids returns the grids that hold the block, the cheapest first.
+func (s Spec) blockGrids() (plans []tile.Plan) {
+	const mostParked = 3
 	rows, cols, _ := s.block()
 	mostRows := ir.SubgroupSize
 	if s.Options.Has(Reproducible) {
@@ -147,12 +160,7 @@ func (s Spec) gpuBlockCandidates() (plans []tile.Plan) {
 		}
 	}
 	slices.SortStableFunc(plans, func(p, q tile.Plan) int { return cmp.Compare(s.blockCost(p), s.blockCost(q)) })
-	if len(plans) > 0 {
-		return plans[:min(len(plans), mostPlans)]
-	}
-	// What no grid holds stays in memory, with a lane to a column.
-	lanes := min(1<<bits.Len(uint(cols-1)), mostLanes)
-	return []tile.Plan{{Rows: min(lanes, ir.SubgroupSize), Cols: max(lanes/ir.SubgroupSize, 1), Memory: true, Strip: 4, Height: s.heights(32)[0]}}
+	return plans
 }
 
 // blockWords returns how many 32-bit registers a lane needs for its part of the block, and of another lane's column.

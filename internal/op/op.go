@@ -320,6 +320,8 @@ type Spec struct {
 	Listings [tile.StatusBuffer + 1]ir.Listing // for the groups of a mixed batch
 	Report   tile.Report
 	Band     BandKernel // zero but for the operations of Banded
+	// Share steers the choice of plan, and nothing else.
+	Share Share
 }
 
 // ManySides stands for any number of right-hand sides above fewSides: the kernel loops over them.

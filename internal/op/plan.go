@@ -34,7 +34,7 @@ const (
 )
 
 // planTable is made by internal/tune/cmd/timeplans, except that the lines for NEON come from counts of
-// instructions. A line has a kind of processor, a family, an element type, and then ORDER:PLAN for rising
+// instructions. A line has a kind of processor, a family or an operation, an element type, and then ORDER:PLAN for rising
 // orders. A plan serves all orders up to its own, and all rectangles with no more elements. That of MaxOrder also serves the few orders above it.
 //
 //go:embed plans.txt
@@ -78,16 +78,31 @@ func Processor(t tile.Target) string {
 	return "avx2"
 }
 
-// tableRows returns the built-in plans of the kernel's family. Those of fits do not suit a pseudo-inverse.
+// A kernel that stores no matrix wants fewer lanes of a GPU than its family does. storesLike names the lines for those.
+var storesLike = map[string]string{"det": "solve", "slogdet": "solve", "cholsolve": "spdsolve", "trisolve": "spdsolve"}
+
+// tableRows returns the built-in plans of the operation if it has its own and is as it was timed, and otherwise
+// those of its family. The family's do not suit a pseudo-inverse.
 func (s Spec) tableRows(t tile.Target) []planRow {
-	if s.Op == PInv {
-		return nil
+	line := func(name string) []planRow { return planRows(fmt.Sprint(Processor(t), " ", name, " ", s.DType)) }
+	own := line(s.Op.Name)
+	if like, ok := storesLike[s.Op.Name]; ok && t.IsGPU() {
+		own = line(like)
 	}
-	return planRows(fmt.Sprint(Processor(t), " ", s.Op.family, " ", s.DType))
+	if s.Op == PInv || own != nil && (s.Sides == 0 || s.Sides == 1) && !s.Options.Has(RCond) {
+		return own
+	}
+	return line(string(s.Op.family))
 }
 
 // Plan returns the plan to use on the target.
-func (s Spec) Plan(t tile.Target) tile.Plan { return s.planFrom(t, s.tableRows(t)) }
+func (s Spec) Plan(t tile.Target) tile.Plan {
+	plan := s.planFrom(t, s.tableRows(t))
+	if s.Share.IsShort() {
+		return s.shortPlan(t, plan)
+	}
+	return plan
+}
 
 // planFrom adapts the first of the rows that serves the kernel.
 func (s Spec) planFrom(t tile.Target, rows []planRow) tile.Plan {
@@ -122,7 +137,7 @@ func (s Spec) planFrom(t tile.Target, rows []planRow) tile.Plan {
 			return plan
 		}
 	}
-	return s.Candidates(t)[0]
+	return s.ForLongBatch().Candidates(t)[0]
 }
 
 // weight returns how much longer the kernel is than the plain one that the table was made for.

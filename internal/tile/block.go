@@ -133,6 +133,9 @@ func (k *Kernel) Retry(body func(first Mask) (again Mask)) {
 func (k *Kernel) Seldom(cond Mask, body func()) {
 	plan, resident := k.Plan, k.arrays.resident
 	k.Plan.Strip, k.Plan.Unroll, k.arrays.resident = min(plan.Strip, 2), false, -1
+	if plan.Stage { // which gives zeros to the lanes past the end of the batch
+		cond = cond.And(k.isLive())
+	}
 	k.IfRarely(cond, body)
 	k.Plan, k.arrays.resident = plan, resident
 }

@@ -111,8 +111,8 @@ func newKernel(c Config, stageBytes int) *Kernel {
 	switch {
 	case !c.Target.IsGPU():
 		k.lanes, k.integer = c.Target.VectorBytes/k.real.Size(), k.real.Bits()
-	case c.Target.Lanes > 0:
-		k.lanes = max(k.group, c.Target.Lanes)
+	case c.Target.Lanes > 0 || c.Plan.Block > 0:
+		k.lanes = max(k.group, cmp.Or(c.Target.Lanes, c.Plan.Block))
 	case k.group > ir.SubgroupSize || c.Plan.Memory:
 		k.lanes = max(k.group, ir.SubgroupSize)
 	default:

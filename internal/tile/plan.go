@@ -62,6 +62,9 @@ type Plan struct {
 	Tensor bool
 	// Pair lets a CPU work on two vectors of matrices at once, which hides latency in tiny kernels.
 	Pair bool
+	// Block, unless 0, is the lanes of a GPU's block, where a matrix needs no more. Small blocks spread a short batch
+	// over more multiprocessors.
+	Block int
 	// Registers, unless 0, caps the registers of a GPU lane, so that more blocks run at once.
 	Registers int
 }
@@ -89,6 +92,8 @@ func (p Plan) check(t Target) error {
 		fault = "the depth must be a multiple of 4, and on a CPU needs a panel"
 	case p.Along && p.Panel == 0:
 		fault = "along needs a panel"
+	case p.Block != 0 && (!t.IsGPU() || !powerOfTwo(p.Block) || p.Block < ir.SubgroupSize || p.Block > blockLanes):
+		fault = "only a GPU has blocks, of 32, 64 or 128 lanes"
 	case p.Parts < 0:
 		fault = "the parts cannot be negative"
 	case p.Tensor && (!t.TensorCores || p.Depth == 0 || p.Rows < tileRows || p.Cols < tileCols):

@@ -25,16 +25,15 @@ const callLength = 15 * time.Millisecond
 // bench has a kernel's operands on a device: dense, row-major and with one right-hand side.
 type bench struct {
 	op       *op.Operation
+	short    bool
 	device   *engine.Device
 	operands []*engine.Array
 	data     *workload.Workload
 }
 
-// newBench returns a batch whose first input has about the given size. It has at least two matrices,
-// and so the kernels of any longer batch.
-func newBench(ctx context.Context, d *engine.Device, c op.Spec, bytes int) (b *bench, err error) {
-	count := max(bytes/(c.M*c.N*c.DType.Size()), 2)
-	b = &bench{op: c.Op, device: d, operands: make([]*engine.Array, c.Op.Operands(0))}
+// newBench returns a batch of count matrices.
+func newBench(ctx context.Context, d *engine.Device, c op.Spec, count int) (b *bench, err error) {
+	b = &bench{op: c.Op, short: c.Share.IsShort(), device: d, operands: make([]*engine.Array, c.Op.Operands(0))}
 	for i := 0; i < len(b.operands) && err == nil; i++ {
 		form := c.Op.Operand(i).Form
 		rows, cols := form.Dims(c.Size, 0)
@@ -69,28 +68,28 @@ func (b *bench) prepare(ctx context.Context, plan tile.Plan) (engine.KernelInfo,
 	return engine.Prepare(ctx, b.call(b.data, &plan))
 }
 
-// time returns the fastest of several runs of a plan, and an error if its results are wrong. The stream
-// is of the bench's device.
-func (b *bench) time(ctx context.Context, s *engine.Stream, plan tile.Plan, runs int) (Timing, error) {
-	run := func(data *workload.Workload) (time.Duration, error) {
-		call := b.call(data, &plan)
-		call.Stream = s
-		return s.Time(ctx, func() error { return engine.Run(ctx, call) })
-	}
+// time returns the fastest of several runs of a plan, and an error if its results are wrong.
+func (b *bench) time(ctx context.Context, c *clock, plan tile.Plan, runs int) (Timing, error) {
 	info, err := b.prepare(ctx, plan)
 	if err != nil {
 		return Timing{}, err
 	}
-	data, err := b.data.Shorten(ctx, b.device, info, callLength, func(part *workload.Workload) error {
-		_, err := run(part)
-		return err
-	})
+	data, run := b.data, c.timeShort
+	if b.short {
+		err = data.Spoil(ctx)
+	} else {
+		run = c.time
+		data, err = data.Shorten(ctx, b.device, info, callLength, func(part *workload.Workload) error {
+			_, err := run(ctx, b.call(part, &plan))
+			return err
+		})
+	}
 	if err != nil {
 		return Timing{}, err
 	}
 	fastest := time.Duration(math.MaxInt64)
 	for range runs {
-		took, err := run(data)
+		took, err := run(ctx, b.call(data, &plan))
 		if err != nil {
 			return Timing{}, err
 		}

@@ -19,6 +19,8 @@ type Race struct {
 	Plans []tile.Plan
 	// The fastest of so many Runs counts, each on so many Bytes of input. Zero bytes are enough to outgrow the caches.
 	Runs, Bytes int
+	// Length, if it is short for the device, is that of the batch, and chooses the candidates.
+	Length int
 }
 
 // Heat is the outcome for one kernel.
@@ -32,7 +34,10 @@ type Heat struct {
 // Run compiles all plans of the kernels on all cores, and then times them one at a time. So all must fit the
 // device's cache of kernels.
 func (r Race) Run(ctx context.Context, kernels []op.Spec, visit func(Heat) error) (err error) {
-	r.Device = r.Device.WithThreads(1)
+	r.Device, kernels = r.Device.WithThreads(1), slices.Clone(kernels)
+	for i := range kernels {
+		kernels[i].Share = r.Device.ShareOf(r.Length)
+	}
 	if err := r.compile(ctx, kernels); err != nil {
 		return err
 	}
@@ -40,9 +45,10 @@ func (r Race) Run(ctx context.Context, kernels []op.Spec, visit func(Heat) error
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, stream.Close()) }()
+	c := &clock{stream: stream}
+	defer func() { err = errors.Join(err, c.close()) }()
 	for _, spec := range kernels {
-		heat, err := r.heat(ctx, stream, spec)
+		heat, err := r.heat(ctx, c, spec)
 		if err == nil {
 			err = visit(heat)
 		}
@@ -70,7 +76,7 @@ func (r Race) compile(ctx context.Context, kernels []op.Spec) (err error) {
 	}()
 	var jobs []func()
 	for _, spec := range slices.Backward(kernels) { // the largest first
-		b, err := newBench(ctx, r.Device, spec, 0)
+		b, err := newBench(ctx, r.Device, spec, r.count(spec, 0))
 		if err != nil {
 			return err
 		}
@@ -92,14 +98,24 @@ func (r Race) inputBytes() int {
 	return 16 << 20
 }
 
-func (r Race) heat(ctx context.Context, s *engine.Stream, spec op.Spec) (Heat, error) {
-	b, err := newBench(ctx, r.Device, spec, r.inputBytes())
+// count returns the length of a batch whose first input has about the given size, unless it is to be shorter. Two
+// matrices have the kernels of any more.
+func (r Race) count(spec op.Spec, bytes int) int {
+	count := max(bytes/(spec.M*spec.N*spec.DType.Size()), 2)
+	if spec.Share.IsShort() {
+		return min(count, r.Length)
+	}
+	return count
+}
+
+func (r Race) heat(ctx context.Context, c *clock, spec op.Spec) (Heat, error) {
+	b, err := newBench(ctx, r.Device, spec, r.count(spec, r.inputBytes()))
 	if err != nil {
 		return Heat{}, err
 	}
 	heat := Heat{Spec: spec}
 	for _, plan := range r.plans(spec) {
-		if timing, err := b.time(ctx, s, plan, r.Runs); err != nil {
+		if timing, err := b.time(ctx, c, plan, r.Runs); err != nil {
 			heat.Faults = append(heat.Faults, fmt.Errorf("%s %v %dx%d with the plan %v: %w", spec.Op.Name, spec.DType, spec.M, spec.N, plan, err))
 		} else {
 			heat.Timings = append(heat.Timings, timing)

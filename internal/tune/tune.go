@@ -29,10 +29,10 @@ type Result struct {
 	Winner  Timing
 }
 
-// Run tunes the cells in turn. It saves each winner, and then passes it to visit. A plan that fails, or gives
+// Run tunes the cells in turn, for batches of the given length. It saves each winner, and then passes it to visit. A plan that fails, or gives
 // a wrong result, ends the run.
-func Run(ctx context.Context, d *engine.Device, cells []op.Cell, visit func(Result)) error {
-	if err := check(ctx, d, cells); err != nil {
+func Run(ctx context.Context, d *engine.Device, cells []op.Cell, length int, visit func(Result)) error {
+	if err := check(ctx, d, cells, length); err != nil {
 		return fmt.Errorf("tune: %w", err)
 	}
 	for group := range slices.Chunk(cells, cellsAtOnce) {
@@ -40,11 +40,12 @@ func Run(ctx context.Context, d *engine.Device, cells []op.Cell, visit func(Resu
 		for _, c := range group {
 			kernels = append(kernels, c.Spec())
 		}
-		err := Race{Device: d, Runs: runs}.Run(ctx, kernels, func(h Heat) error {
+		err := Race{Device: d, Runs: runs, Length: length}.Run(ctx, kernels, func(h Heat) error {
 			if err := errors.Join(h.Faults...); err != nil {
 				return err
 			}
-			r := Result{group[slices.Index(kernels, h.Spec)], h.Timings, winner(h.Timings)}
+			r := Result{group[slices.Index(kernels, h.ForLongBatch())], h.Timings, winner(h.Timings)}
+			r.Share = h.Share
 			if err := d.SavePlan(r.Cell, r.Winner.Plan); err != nil {
 				return err
 			}
@@ -58,12 +59,15 @@ func Run(ctx context.Context, d *engine.Device, cells []op.Cell, visit func(Resu
 	return nil
 }
 
-func check(ctx context.Context, d *engine.Device, cells []op.Cell) error {
+func check(ctx context.Context, d *engine.Device, cells []op.Cell, length int) error {
 	if err := cmp.Or(engine.CheckContext(ctx), d.Check()); err != nil {
 		return err
 	}
 	if d.IsAuto() {
 		return fmt.Errorf("%w: name the CPU or a GPU, not the automatic device", engine.ErrDevice)
+	}
+	if length < 1 {
+		return fmt.Errorf("%w: the length of a batch is %d, and must be at least 1", engine.ErrShape, length)
 	}
 	for _, c := range cells {
 		switch {

@@ -55,7 +55,13 @@ func (s Store) Dir() (string, error) {
 	return filepath.Join(root, "plans", strings.Trim(unfitForNames.ReplaceAllString(strings.ToLower(s.Model), "-"), "-")), nil
 }
 
-func fileName(c op.Cell) string { return fmt.Sprintf("%s-%v-%d.json", c.Op.Name, c.DType, c.Order) }
+func fileName(c op.Cell) string {
+	name := fmt.Sprintf("%s-%v-%d", c.Op.Name, c.DType, c.Order)
+	if c.Share.IsShort() {
+		name += fmt.Sprint("-short", c.Share)
+	}
+	return name + ".json"
+}
 
 // Load returns the plan that was saved for the cell, or nil. An error says why a file that is there was ignored.
 func (s Store) Load(c op.Cell) (*tile.Plan, error) {
@@ -75,6 +81,9 @@ func (s Store) Load(c op.Cell) (*tile.Plan, error) {
 }
 
 func (s Store) read(path string, c op.Cell) (tile.Plan, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // Opening a pipe would wait for ever.
+		return tile.Plan{}, errors.New("it is not a file")
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return tile.Plan{}, fmt.Errorf("it cannot be read (%w)", errors.Unwrap(err))
@@ -113,6 +122,7 @@ func (s Store) Save(c op.Cell, plan tile.Plan) error {
 	if err != nil {
 		return err
 	}
+	_ = draft.Chmod(0o644) // so that users can share a folder, where the file system has modes
 	err = cmp.Or(json.NewEncoder(draft).Encode(record{op.Generator, plan.String()}), draft.Close())
 	if err == nil {
 		err = os.Rename(draft.Name(), filepath.Join(dir, fileName(c)))

@@ -1,6 +1,7 @@
 package tuned_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,6 +38,7 @@ func TestPlansAreKeptByModelAndCell(t *testing.T) {
 	absent(store, op.Cell{Op: op.LU, DType: array.F64, Order: 16})
 	absent(store, op.Cell{Op: op.Inv, DType: array.F32, Order: 16})
 	absent(store, op.Cell{Op: op.Inv, DType: array.F64, Order: 15})
+	absent(store, op.Cell{Op: op.Inv, DType: array.F64, Order: 16, Share: 3})
 	if err := store.Clear(); err != nil {
 		t.Fatal(err)
 	}
@@ -74,6 +76,12 @@ func TestBadFilesAreIgnoredWithANote(t *testing.T) {
 		if plan, err := store.Load(cell); plan != nil || err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("%.80q gave %v and the note %v", content, plan, err)
 		}
+	}
+	if err := errors.Join(os.Remove(path), os.Mkdir(path, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	if plan, err := store.Load(cell); plan != nil || err == nil || !strings.Contains(err.Error(), "not a file") {
+		t.Errorf("a folder gave %v and the note %v", plan, err)
 	}
 }
 

@@ -26,6 +26,7 @@ var (
 	only   = flag.String("plans", "", "plans to time in place of the candidates")
 	runs   = flag.Int("runs", 3, "runs of each plan, of which the fastest counts")
 	mib    = flag.Int("mib", 0, "MiB of input (default 16 on a CPU and 256 on a GPU), of which an iterative method takes a part")
+	batch  = flag.Int("batch", 0, "the length of a short batch on a GPU, in place of -mib")
 	table  = flag.Bool("table", false, "read timings from standard input, and print the table of the fastest plans")
 )
 
@@ -36,7 +37,7 @@ func main() {
 		fmt.Print(must(tune.Table(os.Stdin)))
 		return
 	}
-	race := tune.Race{Device: must(engine.Open(*device)), Runs: *runs, Bytes: *mib << 20}
+	race := tune.Race{Device: must(engine.Open(*device)), Runs: *runs, Bytes: *mib << 20, Length: *batch}
 	if *only != "" {
 		for text := range strings.SplitSeq(*only, ",") {
 			race.Plans = append(race.Plans, must(tile.ParsePlan(text)))
