@@ -86,10 +86,11 @@ var storesLike = map[string]string{"det": "solve", "slogdet": "solve", "cholsolv
 func (s Spec) tableRows(t tile.Target) []planRow {
 	line := func(name string) []planRow { return planRows(fmt.Sprint(Processor(t), " ", name, " ", s.DType)) }
 	own := line(s.Op.Name)
-	if like, ok := storesLike[s.Op.Name]; ok && t.IsGPU() {
+	if like, ok := storesLike[s.Op.Name]; ok && t.IsGPU() && own == nil {
 		own = line(like)
 	}
-	if s.Op == PInv || own != nil && (s.Sides == 0 || s.Sides == 1) && !s.Options.Has(RCond) {
+	asTimed := (s.Op.SidesInput() < 0 || s.Sides == 1) && !s.Options.Has(RCond) && s.order() <= MaxOrder
+	if s.Op == PInv || own != nil && asTimed {
 		return own
 	}
 	return line(string(s.Op.family))

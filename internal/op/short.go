@@ -71,7 +71,7 @@ func (s Spec) shortLanes() int {
 	case s.Share > 3:
 	case o.Iterative():
 		return min(max(side, ir.SubgroupSize), multiprocessorLanes)
-	case o.IsCovariance() && s.Share == 3 && side > small:
+	case s.Share == 3 && (s.Long || o.IsCovariance() && side > small):
 		return 2 * ir.SubgroupSize
 	case s.Share == 3:
 	case o.Reflects():
@@ -86,6 +86,9 @@ func (s Spec) shortLanes() int {
 
 // shortPlan adapts the plan for a long batch.
 func (s Spec) shortPlan(t tile.Target, long tile.Plan) tile.Plan {
+	if s.Op.IsLarge(s.Options, s.Size) { // Such a kernel is used only for a batch that fills the GPU.
+		return long
+	}
 	// One lane's registers beat any memory for an iteration, and any exchange for a tiny system.
 	if lanesOf(long) == 1 && (s.Op.Iterative() && !long.Memory || s.Op.SidesInput() >= 0 && !s.Op.IsFit() && s.N <= 4) {
 		return long
