@@ -30,10 +30,7 @@ func diagonalize(k *tile.Kernel, a tile.Array, e tile.Int, vectors bool) (vector
 		reflections.accumulate(a)
 		z = newBasis(k, a)
 	}
-	iterate(k, t.d, t.e, 2, func(w window) {
-		t.symmetricSweep(w, z)
-		z.rotate(w.steps)
-	})
+	iterate(k, t.d, t.e, 2, func(w window) { t.symmetricSweep(w, z) })
 	order, scale := sorted(k, a.Rows, t.d.At), restore(k, e)
 	return order.values(func(i tile.Index) tile.Scalar { return scale(t.d.At(i)) }), order
 }
@@ -70,7 +67,7 @@ func tridiagonalize(k *tile.Kernel, a tile.Array, t band) reduction {
 // symmetricSweep does a step of the implicit QR iteration with Wilkinson's shift (LAPACK's steqr).
 func (t band) symmetricSweep(w window, z *basis) {
 	k, d, e := w.k, t.d, t.e
-	k.Alone(func() {
+	k.Relay(w.steps, func() func(tile.Index) {
 		corner, beside := d.At(w.last), e.At(w.last.Plus(-1))
 		half := d.At(w.last.Plus(-1)).Sub(corner).Mul(k.Real(0.5))
 		far := half.Add(withSignOf(k, half, beside.Mul(beside).AddMul(half, half).ModerateRoot()))
@@ -78,7 +75,7 @@ func (t band) symmetricSweep(w window, z *basis) {
 
 		// Step j rotates the bulge into the entry before it.
 		before, bulge := k.NewVariable(k.Real(0)), k.NewVariable(k.Real(0))
-		k.Each(w.steps, func(j tile.Index) {
+		return func(j tile.Index) {
 			starts, continues := w.at(j)
 			previous, next := j.Plus(-1), j.Plus(1)
 			upper, lower, between, after := d.At(j), d.At(next), e.At(j), e.At(next)
@@ -93,6 +90,6 @@ func (t band) symmetricSweep(w window, z *basis) {
 			d.Set(next, lower.SubMul(change, g.s))
 			e.Set(j, before.Get())
 			e.Set(next, after.Mul(g.c))
-		})
-	})
+		}
+	}, rotations(z)...)
 }

@@ -52,16 +52,7 @@ func iterate(k *tile.Kernel, diagonal, beside tile.Slice, least int, sweep func(
 			matters := floor.Max(neighbours.Mul(tolerance)).Less(x.Abs1())
 			return matters.Or(k.Less(i, end).Not()).Pick(x, k.Element(0))
 		})
-		start := counter(0)
-		first.Set(zero)
-		last.Set(zero)
-		k.Scan(open, func(i tile.Index) {
-			next := k.IntOf(i.Plus(1))
-			start.Set(beside.At(i).NonZero().And(k.Less(i, end)).PickInt(start.Get(), next))
-			large := start.Get().Less(k.IntOf(i.Plus(3 - least)))
-			first.Set(large.PickInt(start.Get(), first.Get()))
-			last.Set(large.PickInt(next, last.Get()))
-		})
+		k.LastRun(open, least-1, func(i tile.Index) tile.Mask { return beside.At(i).NonZero().And(k.Less(i, end)) }, first, last)
 		stalled.Set(last.Get().Equals(k.IntOf(end)).PickInt(stalled.Get(), zero).Plus(1))
 	}
 	if n < least {

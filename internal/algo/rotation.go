@@ -28,13 +28,12 @@ func (g rotation) mix(a tile.Array, i, j tile.Index) {
 // basis is a matrix whose neighbouring columns an iteration rotates. The rotations of a sweep are noted,
 // and then applied together (LAPACK's lasr). A nil basis ignores them.
 type basis struct {
-	k       *tile.Kernel
 	vectors tile.Array
 	c, s    tile.Slice
 }
 
 func newBasis(k *tile.Kernel, vectors tile.Array) *basis {
-	return &basis{k, vectors, k.NewSlice(k.DType.Real(), vectors.Cols), k.NewSlice(k.DType.Real(), vectors.Cols)}
+	return &basis{vectors, k.NewSlice(k.DType.Real(), vectors.Cols), k.NewSlice(k.DType.Real(), vectors.Cols)}
 }
 
 func (b *basis) note(j tile.Index, g rotation) {
@@ -44,11 +43,17 @@ func (b *basis) note(j tile.Index, g rotation) {
 	}
 }
 
-func (b *basis) rotate(steps tile.Span) {
-	if b != nil {
-		b.k.Pass(steps, tile.Below(b.vectors.Rows), func(j tile.Index) func(tile.Index) {
-			g := rotation{b.c.At(j), b.s.At(j)}
-			return func(i tile.Index) { g.mix(b.vectors, i, j) }
-		})
+// rotations returns the passes that apply what was noted.
+func rotations(bases ...*basis) (trails []tile.Trail) {
+	for _, b := range bases {
+		if b != nil {
+			trails = append(trails, tile.Trail{Lines: tile.Below(b.vectors.Rows), Step: b.rotator})
+		}
 	}
+	return trails
+}
+
+func (b *basis) rotator(j tile.Index) func(i tile.Index) {
+	g := rotation{b.c.At(j), b.s.At(j)}
+	return func(i tile.Index) { g.mix(b.vectors, i, j) }
 }

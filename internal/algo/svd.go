@@ -26,11 +26,7 @@ func SVD(k *tile.Kernel, a tile.Array, vectors bool) (s Spectrum) {
 		ofRows.accumulate(v.vectors)
 		ofColumns.accumulate(u.vectors)
 	}
-	iterate(k, b.d, b.e, 2, func(w window) {
-		b.bidiagonalSweep(w, u, v)
-		u.rotate(w.steps)
-		v.rotate(w.steps)
-	})
+	iterate(k, b.d, b.e, 2, func(w window) { b.bidiagonalSweep(w, u, v) })
 
 	order := sorted(k, n, func(i tile.Index) tile.Scalar { return b.d.At(i).Abs().Neg() })
 	s.Values = order.values(func(i tile.Index) tile.Scalar { return scale(b.d.At(i).Abs()) })
@@ -69,7 +65,7 @@ func (b band) bidiagonalShift(w window) (shift tile.Scalar, unshifted tile.Mask)
 // takes the form of Demmel and Kahan, which has no cancellation and moves a zero of the diagonal to the end.
 func (b band) bidiagonalSweep(w window, u, v *basis) {
 	k, d, e, zero := w.k, b.d, b.e, w.k.Real(0)
-	k.Alone(func() {
+	k.Relay(w.steps, func() func(tile.Index) {
 		shift, unshifted := b.bidiagonalShift(w)
 		top, beside := d.At(w.first), e.At(w.first)
 		_, scale := top.Abs().Max(shift).Magnitude()
@@ -78,7 +74,7 @@ func (b band) bidiagonalSweep(w window, u, v *basis) {
 
 		// Step j finds weight·(x, y) in the row above it, and rotates columns to clear the y.
 		x, y, weight := k.NewVariable(zero), k.NewVariable(zero), k.NewVariable(zero)
-		k.Each(w.steps, func(j tile.Index) {
+		return func(j tile.Index) {
 			starts, continues := w.at(j)
 			inside, previous, next := starts.Or(continues), j.Plus(-1), j.Plus(1)
 			right, r := givens(k, starts.Pick(x0, x.Get()), starts.Pick(y0, y.Get()), inside)
@@ -98,6 +94,6 @@ func (b band) bidiagonalSweep(w window, u, v *basis) {
 			e.Set(next, after.Mul(left.c))
 			u.note(j, left)
 			v.note(j, right)
-		})
-	})
+		}
+	}, rotations(u, v)...)
 }

@@ -113,16 +113,7 @@ func (s Spec) gpuCandidates() []tile.Plan {
 			plans = append(plans, tile.Plan{Rows: p.Rows, Cols: p.Cols, Stage: true, Shared: p.Shared, Unroll: true})
 		}
 		plans = append(plans, p)
-		// A little spilling can pay if it lets twice as many large blocks run.
-		if words := s.words(p.Rows, p.Cols); p.Rows*p.Cols >= 128 && words > 72 && words <= 104 {
-			p.Registers = 128
-			plans = append(plans, p)
-		} else if words > mostWords-10 && p.Rows*p.Cols == mostLanes {
-			// Staging needs registers that are not there, and large elements coalesce well enough.
-			for p.Stage = false; p.Parked <= 3; p.Parked += 3 {
-				plans = append(plans, p)
-			}
-		}
+		plans = append(plans, s.thrifty(p)...)
 	}
 	for _, p := range s.gpuGrids() {
 		// Shuffles take a word at a time, and need a select for each row of slots.
@@ -135,4 +126,29 @@ func (s Spec) gpuCandidates() []tile.Plan {
 		}
 	}
 	return plans
+}
+
+// thrifty returns the forms of a large grid that need fewer registers: to spill less, or to let another block run.
+func (s Spec) thrifty(p tile.Plan) []tile.Plan {
+	words, lanes := s.words(p.Rows, p.Cols), p.Rows*p.Cols
+	parked := p
+	parked.Parked = (3*ceilDiv(s.N, p.Cols) + 4) / 8
+	switch {
+	case lanes < mostLanes/2 || words <= 72:
+	case words <= 104:
+		p.Registers = 128
+		return []tile.Plan{p}
+	case words <= 136 && lanes < mostLanes:
+		p.Registers = 168
+		return []tile.Plan{p}
+	case words <= 136 && !s.isTriangular():
+		parked.Registers = 128
+		return []tile.Plan{parked}
+	case words > mostWords-10 && lanes == mostLanes:
+		// Staging needs registers too, and large elements coalesce well enough.
+		unstaged := parked
+		p.Stage, unstaged.Stage = false, false
+		return []tile.Plan{p, parked, unstaged}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package op
 import (
 	"math/bits"
 
+	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/tile"
 )
@@ -18,7 +19,7 @@ func (s Spec) fitsRegisters() bool {
 	case s.Options.Has(Left):
 		return s.N <= 4
 	case f == generalVectors:
-		return s.reals() <= 50 && s.N <= 6
+		return s.reals() <= 50 && (s.N <= 6 || s.DType == array.F32)
 	case f == hermitianVectors && len(s.Op.Inputs) == 1, f == hermitianValues, f == singularValuesOnly:
 		return s.reals() <= 72
 	}
@@ -42,7 +43,10 @@ func (s Spec) cpuArrayCandidates() (plans []tile.Plan) {
 
 func (s Spec) gpuArrayCandidates() (plans []tile.Plan) {
 	if s.fitsRegisters() {
-		if plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Stage: true}); s.reals() <= 18 {
+		if plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Stage: true}); s.reals() >= 16 {
+			plans = append(plans, tile.Plan{Rows: 1, Cols: 1, Stage: true, Lockstep: true})
+		}
+		if s.reals() <= 18 {
 			return plans
 		}
 	}
@@ -58,6 +62,10 @@ func (s Spec) gpuArrayCandidates() (plans []tile.Plan) {
 		if side > 32 {
 			p.Strip = 8
 		}
+		if side > 64 && lanes == side {
+			// Shared memory leaves the registers to a few blocks, but NVIDIA's compiler would save them at the cost of latency.
+			p.Registers = 255
+		}
 		plans = append(plans, p)
 		if side > 64 && lanes == side && !twoMatrices {
 			p.Strip = 16
@@ -69,6 +77,10 @@ func (s Spec) gpuArrayCandidates() (plans []tile.Plan) {
 			p.Resident = 1
 			plans = append(plans, p)
 		}
+	}
+	// A matrix that outgrows shared memory stays in the caches if its block has a multiprocessor to itself.
+	if s.M*s.N*s.DType.Size() > 200<<10 {
+		plans = append(plans, tile.Plan{Rows: ir.SubgroupSize, Cols: 8, Memory: true, Strip: 16, Registers: 255})
 	}
 	return plans
 }

@@ -61,8 +61,8 @@ func (p Part) InRegisters(t tile.Target) (Part, tile.Plan, bool) {
 // Spread returns the plan for a kernel whose arrays are in memory, with at least as many lanes to an item as
 // the usual plan has. If own, every input is just the item's matrix of a batch.
 func (p Part) Spread(t tile.Target, lanes int, own bool) tile.Plan {
-	plan := p.Plan(t)
-	if plan.Parked, plan.Pair = 0, false; !t.IsGPU() {
+	plan := p.unparked(p.Plan(t))
+	if plan.Lockstep, plan.Pair = false, false; !t.IsGPU() {
 		return plan
 	}
 	if !own {

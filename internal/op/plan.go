@@ -129,6 +129,8 @@ func (s Spec) planFrom(t tile.Target, rows []planRow) tile.Plan {
 		switch plan := row.plan; {
 		case row.order*row.order < s.M*s.N && (row.order < MaxOrder || s.Op.Iterative()):
 		case s.Op.Iterative() && !plan.Memory && !s.fitsRegisters():
+		case s.N > MaxOrder && plan.Parked > 0 && plan.Registers > 0: // A second block no longer fits.
+			return s.planFrom(t, []planRow{{row.order, s.unparked(plan)}})
 		case s.Op.Iterative() || s.weight(plan) == 1:
 			return plan
 		case t.IsGPU():
@@ -161,13 +163,22 @@ func (s Spec) weight(p tile.Plan) float64 {
 // registers for its right-hand sides.
 func (s Spec) lightened(p tile.Plan) tile.Plan {
 	const fewWords = 110
-	p.Unroll, p.Registers, p.Parked = false, 0, 0
+	p = s.unparked(p)
+	p.Unroll, p.Registers = false, 0
 	for lanes := p.Rows * p.Cols; lanes < ir.MaxLanes; lanes *= 2 {
 		roomy := lanes >= mostLanes || s.words(p.Rows, p.Cols) <= fewWords
 		if roomy && s.weight(p)*float64(s.codeSize(p)) <= 0.75*mostCode {
 			break
 		}
 		p = widened(p)
+	}
+	return p
+}
+
+// unparked returns a plan with all its columns in registers, and without what needed those to be free.
+func (s Spec) unparked(p tile.Plan) tile.Plan {
+	if p.Parked > 0 {
+		p.Parked, p.Registers, p.Stage = 0, 0, p.Stage && s.words(p.Rows, p.Cols) <= mostWords
 	}
 	return p
 }

@@ -63,6 +63,7 @@ func TestImpossiblePlansAreRefused(t *testing.T) {
 	for text, target := range map[string]tile.Target{
 		"3x1": gpu, "2x4": gpu, "64x1": gpu, "1x1+shared": gpu, "2x1+panel2+strip2": gpu, "1x1+block16": gpu,
 		"2x1": avx2, "1x1+stage": avx2, "1x1+panel2": avx2, "1x1+block32": avx2,
+		"2x1+lockstep": gpu, "1x1+memory+strip4+lockstep": gpu, "1x1+lockstep": avx2,
 	} {
 		plan, err := tile.ParsePlan(text)
 		if err != nil {

@@ -118,18 +118,21 @@ func (k *Kernel) ForAll(s Span, body func(i Index)) { k.split(func() { k.deal(s,
 func (k *Kernel) Pass(steps, lines Span, step func(j Index) (apply func(i Index))) {
 	k.split(func() {
 		// A few steps at a time, so that what one stores the next need not load.
-		k.runs(steps, k.Plan.Strip, true, func(first Index, count int) {
-			applies := make([]func(Index), count)
-			for t := range applies {
-				applies[t] = step(first.Plus(t))
-			}
-			k.deal(lines, func(i Index) {
-				for _, apply := range applies {
-					apply(i)
-				}
-			})
-		})
+		k.runs(steps, k.Plan.Strip, true, func(first Index, count int) { k.deal(lines, chained(step, first, count)) })
 	})
+}
+
+// chained prepares some steps of a Pass, and returns the function that applies them all to a line.
+func chained(step func(j Index) (apply func(i Index)), first Index, count int) func(i Index) {
+	applies := make([]func(Index), count)
+	for t := range applies {
+		applies[t] = step(first.Plus(t))
+	}
+	return func(i Index) {
+		for _, apply := range applies {
+			apply(i)
+		}
+	}
 }
 
 // Audit returns the largest f(j) for j < n, or 0. It is for rare branches: f may read outputs that have been
@@ -156,12 +159,15 @@ func (k *Kernel) split(body func()) {
 }
 
 // deal hands the indices of a span to the lanes in turn.
-func (k *Kernel) deal(s Span, body func(i Index)) {
+func (k *Kernel) deal(s Span, body func(i Index)) { k.dealAmong(k.group, k.member, s, body) }
+
+// dealAmong is deal for some of the lanes, which are numbered by member.
+func (k *Kernel) dealAmong(lanes int, member Index, s Span, body func(i Index)) {
 	s = k.widened(s)
 	turn := func(first Index) {
-		i := k.add(first, k.member)
+		i := k.add(first, member)
 		wanted := k.Bool(true)
-		if k.group > 1 {
+		if lanes > 1 {
 			wanted = k.Less(i, s.to)
 		}
 		if i.hi = min(i.hi, s.to.hi-1); i.lo == i.hi {
@@ -171,13 +177,13 @@ func (k *Kernel) deal(s Span, body func(i Index)) {
 	}
 	switch {
 	case s.isEmpty():
-	case k.writesOut(s) || k.group > 1 && s.from.isConstant() && s.to.isConstant() && s.to.off-s.from.off <= k.Plan.Strip*k.group:
-		for first := s.from.off; first < s.to.off; first += k.group {
+	case k.writesOut(s) || lanes > 1 && s.from.isConstant() && s.to.isConstant() && s.to.off-s.from.off <= k.Plan.Strip*lanes:
+		for first := s.from.off; first < s.to.off; first += lanes {
 			turn(At(first))
 		}
-	case k.group > 1 && s.to.hi-s.from.lo <= k.group:
+	case lanes > 1 && s.to.hi-s.from.lo <= lanes:
 		turn(s.from)
 	default:
-		k.loop(s.from, s.to, k.group, s, turn)
+		k.loop(s.from, s.to, lanes, s, turn)
 	}
 }

@@ -20,6 +20,8 @@ type grid struct {
 	destination func(slot int) Index
 	// rowDestination is the same for rows.
 	rowDestination []Index
+	// backlog, if there is one, has the updates that the parked columns have missed.
+	backlog *backlog
 }
 
 // axis is how the rows, or the columns, of a matrix lie over the lanes.
@@ -168,13 +170,23 @@ func (g *grid) Set(i, j Index, x Scalar) {
 func (g *grid) SubOuter(l, u Vector) {
 	// Zeros outside the spans let all lanes do the same work.
 	ls, us := l.entries.(slotEntries).padded(l.span), u.entries.(slotEntries).padded(u.span)
+	missed := false
 	// Column by column, since the next step starts with the first.
 	for c := range us {
-		for r := range ls {
-			if g.has(r, c) {
-				g.set(r, c, g.k.Bool(true), g.get(r, c).SubMul(ls[r], us[c]))
+		switch {
+		case !g.across.meets(c, u.span):
+		case g.backlog.holds(c):
+			missed = true
+		default:
+			for r := range ls {
+				if g.has(r, c) {
+					g.set(r, c, g.k.Bool(true), g.get(r, c).SubMul(ls[r], us[c]))
+				}
 			}
 		}
+	}
+	if missed {
+		g.backlog.note(ls)
 	}
 }
 

@@ -89,7 +89,7 @@ func (g *grid) Row(i Index, cols Span) Vector {
 	k := g.k
 	wanted := make([]bool, g.across.slots())
 	for c := range wanted {
-		wanted[c] = g.across.meets(c, cols)
+		wanted[c] = g.across.meets(c, cols) && !g.backlog.holds(c)
 	}
 	var xs []Scalar
 	switch {

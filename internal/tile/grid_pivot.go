@@ -39,6 +39,7 @@ func (g *grid) Pivoting(rule PivotRule) Pivots {
 		o.indices = append(o.indices, k.NewIntVariable(g.down.inside(r).PickInt(k.IntOf(index), k.Int(-1))))
 	}
 	g.down.order = o
+	g.backlog = o.newBacklog()
 	k.afterSteps = append(k.afterSteps, o.publish)
 	return o
 }
@@ -126,24 +127,32 @@ func (o *renaming) chooseAndTell(j Index) (pivot Scalar, from Int) {
 		}
 		return places
 	}
-	note := func(buffer Index, n int, where Mask) place { // the integers after the column
-		p := placeAt(ir.Shared, k.times(buffer.Plus(length), k.DType.Size()/4).Plus(n), where)
-		p.aligned = true
-		return p
+	// After the column come the place of the choice and, if the rule keeps a record, the index that it had.
+	notes := func(buffer Index, where Mask) []place {
+		chosen := placeAt(ir.Shared, k.times(buffer.Plus(length), k.DType.Size()/4), where)
+		if chosen.aligned = true; o.rule != FirstLargest {
+			return []place{chosen}
+		}
+		former := chosen
+		former.Const++
+		return []place{chosen, former}
 	}
 	buffer := k.exchange(k.DType, length+vectorBytes/k.DType.Size(), func(buffer Index) {
 		k.b.If(ir.Subgroup, owner.v, func() {
 			k.store(k.DType, entries(buffer, owner), column)
 			chosen := o.search(j, column, owner)
 			o.remember(j, chosen)
-			winner := owner.And(chosen.with(ir.And, int64(g.down.lanes-1)).Equals(k.IntOf(k.row)))
-			k.store(array.I32, []place{note(buffer, 0, winner), note(buffer, 1, winner)}, []Scalar{chosen.asBits(), o.formerIndex().asBits()})
+			teller := k.Int(0)
+			if o.rule == FirstLargest {
+				teller = chosen.with(ir.And, int64(g.down.lanes-1))
+			}
+			k.store(array.I32, notes(buffer, owner.And(teller.Equals(k.IntOf(k.row)))), []Scalar{chosen.asBits(), o.formerIndex().asBits()})
 		})
 	})
-	notes := k.load(array.I32, []place{note(buffer, 0, yes), note(buffer, 1, yes)})
-	o.remember(j, notes[0].bits().as(k.integer))
+	told := k.load(array.I32, notes(buffer, yes))
+	o.remember(j, told[0].bits().as(k.integer))
 	g.remember(j, All, k.load(k.DType, entries(buffer, yes)))
-	return k.loadOne(k.DType, placeAt(ir.Shared, k.add(buffer, o.chosen), yes)), notes[1].bits().as(k.integer)
+	return k.loadOne(k.DType, placeAt(ir.Shared, k.add(buffer, o.chosen), yes)), told[len(told)-1].bits().as(k.integer)
 }
 
 func (o *renaming) UndoOnColumns() {

@@ -24,8 +24,8 @@ func (s parkedSlot) setWhere(where Mask, x Scalar) {
 	s.k.storeOne(s.k.DType, placeAt(ir.Shared, s.index, where), x)
 }
 
-// newSlot returns slot (r, c), which holds x. The first columns of the main matrix are parked, since an
-// elimination is soonest done with them.
+// newSlot returns slot (r, c), which holds x. The first columns of the main matrix are parked, since a
+// factorization is soonest done with them. One that pivots has others take turns with them: see backlog.
 func (g *grid) newSlot(r, c int, x Scalar) slot {
 	k := g.k
 	if c >= k.Plan.Parked || g.across.length != k.N {

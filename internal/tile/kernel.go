@@ -60,6 +60,9 @@ type Kernel struct {
 	call       *Call // the operation that a fused kernel is in, if any
 	apart      bool  // the lanes of a matrix are doing different work
 	auditing   bool
+	lockstep   bool // all subgroups of the block are here, and take the turns of a While together
+	// betweenSteps, if set, is called outside the loops of a grid's steps, with the first step of the next.
+	betweenSteps func(next int)
 	// afterSteps is what is to be done when the next run of steps ends.
 	afterSteps []func()
 	step       int // numbers the calls of a step's body; what a step fetched is stale in the next
@@ -95,8 +98,10 @@ func Generate(c Config, write func(*Kernel)) (*ir.Program, error) {
 			return k.b.Finish()
 		case c.Plan.Memory && (c.Plan.Parked == 0 || k.arrays.resident < resident):
 			resident -= 1 + max(k.arrays.resident, 0)
-		case c.Plan.Parked > 0:
-			c.Plan.Parked--
+		case c.Plan.Parked > 0 && c.Plan.Registers > 0: // It was parked to make room for another block.
+			c.Plan.Parked, c.Plan.Registers = 0, 0
+		case c.Plan.Parked > 0: // The column takes the registers that staging needs.
+			c.Plan.Parked, c.Plan.Stage = c.Plan.Parked-1, false
 		default:
 			stageBytes /= 2
 		}
@@ -115,6 +120,8 @@ func newKernel(c Config, stageBytes int) *Kernel {
 		k.lanes = max(k.group, cmp.Or(c.Target.Lanes, c.Plan.Block))
 	case k.group > ir.SubgroupSize || c.Plan.Memory:
 		k.lanes = max(k.group, ir.SubgroupSize)
+	case c.Plan.Lockstep:
+		k.lanes, k.lockstep = blockLanes, true
 	default:
 		k.lanes = blockLanes
 		for c.Plan.Stage && k.lanes > ir.SubgroupSize && k.lanes/k.group*c.N*(c.N+1)*c.DType.Size() > stageBytes {
@@ -122,6 +129,7 @@ func newKernel(c Config, stageBytes int) *Kernel {
 		}
 	}
 	k.items = k.lanes / k.group
+	k.widenStage()
 	k.b = ir.NewBuilder(c.Name, k.lanes, k.items)
 	k.b.LimitRegisters(k.registerLimit())
 	if c.Rider != nil {
@@ -170,6 +178,8 @@ func (k *Kernel) IfRarely(cond Mask, body func()) {
 }
 
 func (k *Kernel) branch(open func(ir.Scope, ir.Value, func()), cond Mask, body func()) {
+	defer func(outer bool) { k.lockstep = outer }(k.lockstep)
+	k.lockstep = false
 	switch {
 	case cond.Not().never():
 		body()
@@ -183,7 +193,11 @@ func (k *Kernel) branch(open func(ir.Scope, ir.Value, func()), cond Mask, body f
 // While repeats body until cond fails for this matrix and those beside it. As with If, body must leave
 // a matrix as it is unless cond holds.
 func (k *Kernel) While(cond func() Mask, body func()) {
-	k.b.While(k.team(), func() ir.Value {
+	scope := k.team()
+	if k.lockstep {
+		scope = ir.Block
+	}
+	k.b.While(scope, func() ir.Value {
 		defer k.settle()
 		return cond().v
 	}, k.region(body))

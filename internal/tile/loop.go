@@ -47,6 +47,9 @@ func (k *Kernel) gridSteps(n, direction, width int, step func(Index)) {
 		if direction < 0 {
 			start = count - 1
 		}
+		if k.betweenSteps != nil {
+			k.betweenSteps(first + start)
+		}
 		k.count(start, count, direction, func(t Index) { step(t.Plus(first)) })
 	}
 }

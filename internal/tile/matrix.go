@@ -39,7 +39,8 @@ type home interface {
 	Constant(x Scalar) Vector
 	// NewList returns a list with an entry for each row.
 	NewList() List
-	// Pivoting prepares for row exchanges. Call it before the steps.
+	// Pivoting prepares for row exchanges. Call it before the steps. Each of those may then write its own column,
+	// and subtract one outer product, whose row is the pivot row in all other columns.
 	Pivoting(rule PivotRule) Pivots
 	// LoadPivots reads the row exchanges that an earlier factorization made.
 	LoadPivots(from Operand) Exchanges

@@ -65,6 +65,9 @@ type Plan struct {
 	// Block, unless 0, is the lanes of a GPU's block, where a matrix needs no more. Small blocks spread a short batch
 	// over more multiprocessors.
 	Block int
+	// Lockstep has the subgroups of a GPU's block iterate in step, so that they share the fetches of code that is too
+	// long for the cache.
+	Lockstep bool
 	// Registers, unless 0, caps the registers of a GPU lane, so that more blocks run at once.
 	Registers int
 }
@@ -94,6 +97,8 @@ func (p Plan) check(t Target) error {
 		fault = "along needs a panel"
 	case p.Block != 0 && (!t.IsGPU() || !powerOfTwo(p.Block) || p.Block < ir.SubgroupSize || p.Block > blockLanes):
 		fault = "only a GPU has blocks, of 32, 64 or 128 lanes"
+	case p.Lockstep && (p.Rows > 1 || p.Memory || !t.IsGPU()):
+		fault = "lockstep needs a GPU, and a grid of 1x1 without memory"
 	case p.Parts < 0:
 		fault = "the parts cannot be negative"
 	case p.Tensor && (!t.TensorCores || p.Depth == 0 || p.Rows < tileRows || p.Cols < tileCols):

@@ -36,7 +36,7 @@ func ParsePlan(text string) (Plan, error) {
 		}
 	}
 	if used != len(words) || words[0] != fmt.Sprintf("%dx%d", p.Rows, p.Cols) {
-		return Plan{}, fmt.Errorf("%q is not a plan: write ROWSxCOLS, then any of +stage, +shared, +unroll, +pair, +memory, +tiled, +heightN, +residentN, +parkedN, +panelN, +stripN, +depthN, +along, +partsN, +tensor, +blockN and +registersN", text)
+		return Plan{}, fmt.Errorf("%q is not a plan: write ROWSxCOLS, then any of +stage, +shared, +unroll, +pair, +memory, +tiled, +heightN, +residentN, +parkedN, +panelN, +stripN, +depthN, +along, +partsN, +tensor, +blockN, +lockstep and +registersN", text)
 	}
 	return p, nil
 }
@@ -56,6 +56,7 @@ func (p *Plan) features() []feature {
 		{name: "shared", flag: &p.Shared}, {name: "unroll", flag: &p.Unroll}, {name: "pair", flag: &p.Pair},
 		{name: "depth", number: &p.Depth}, {name: "along", flag: &p.Along},
 		{name: "parts", number: &p.Parts}, {name: "tensor", flag: &p.Tensor},
-		{name: "parked", number: &p.Parked}, {name: "block", number: &p.Block}, {name: "registers", number: &p.Registers},
+		{name: "parked", number: &p.Parked}, {name: "block", number: &p.Block}, {name: "lockstep", flag: &p.Lockstep},
+		{name: "registers", number: &p.Registers},
 	}
 }
