@@ -22,7 +22,7 @@ type Move struct {
 	Scale View
 	// Rows and Cols, if present, are columns of I32 that say which of the source's goes to each place.
 	Rows, Cols View
-	// Result does CheckResult, and stores every zero as +0.
+	// Result flags a matrix that is not finite as status.Overflow, unless it is flagged already. Every zero becomes +0.
 	Result bool
 }
 

@@ -18,9 +18,8 @@ func cov(m *Machine, c *Call) {
 func covInv(m *Machine, c *Call) {
 	out := c.Out[0]
 	m.covariance(out, c)
-	m.CheckResult(out, upperHermitian)
 	a := m.New(out.DType, out.Count, out.Rows, out.Cols)
-	m.Copy(a, out, Move{Part: upper, Only: true})
+	m.Copy(a, out, Move{Part: upperHermitian, Only: true, Result: true})
 	m.storeDefiniteInverse(c, a, View{})
 }
 

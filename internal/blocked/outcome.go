@@ -12,12 +12,7 @@ import (
 // A flagged matrix goes through all the launches of its call, so none may rely on its numbers for their bounds.
 
 // CheckInput flags a matrix as status.NonFinite unless the part is finite.
-func (m *Machine) CheckInput(v View, part tile.Part) { m.check(v, part, false) }
-
-// CheckResult flags a matrix as status.Overflow unless the part is finite, or it is flagged already.
-func (m *Machine) CheckResult(v View, part tile.Part) { m.check(v, part, true) }
-
-func (m *Machine) check(v View, part tile.Part, result bool) {
+func (m *Machine) CheckInput(v View, part tile.Part) {
 	if v.IsEmpty() {
 		return
 	}
@@ -25,24 +20,19 @@ func (m *Machine) check(v View, part tile.Part, result bool) {
 		v, part = v.T(), flipped(part)
 	}
 	v.Conj = false
-	m.run(m.pass(&step{kernel: checker{v.DType, m.sourceOf(v, part, false), result}, operands: operands{v}}))
+	m.run(m.pass(&step{kernel: checker{v.DType, m.sourceOf(v, part, false)}, operands: operands{v}}))
 }
 
 type checker struct {
-	dtype  array.DType
-	from   source
-	result bool
+	dtype array.DType
+	from  source
 }
 
 func (k checker) Generate(t tile.Target) (*ir.Program, error) {
 	return tile.GenerateCrew("check", k.dtype, t, passLanes, func(c *tile.Crew) {
-		check := c.CheckInputNumber
-		if k.result {
-			check = c.CheckResult
-		}
 		eachPatch(c, k.from.part.Triangle, func(p patch) {
 			for _, i := range p.rows {
-				check(k.from.read(c, 0, p, i))
+				c.CheckInputNumber(k.from.read(c, 0, p, i))
 			}
 		})
 	})

@@ -100,7 +100,7 @@ type scaling struct {
 	times             int
 	// part is what is read of the source. The rest counts as zero.
 	part tile.Part
-	// result does CheckResult, and stores every zero as +0.
+	// result is as in a Move.
 	result bool
 }
 

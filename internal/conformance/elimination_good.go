@@ -151,7 +151,7 @@ func (s eliminationSampler) addScaled(ordinary, whole []matrix) {
 	s.scaled("lone subnormal pivot", whole, lone(subnormal), subnormal/2).exact = true
 	huge := s.scaled("lone huge pivot", whole, lone(s.MaxExp), s.MaxExp/2)
 	// A blocked lu, which does not scale, sums the updates of an element before it subtracts them.
-	huge.exact, huge.mayOverflow = true, s.op == op.LU && s.isLarge()
+	huge.exact, huge.sumsMayOverflow = true, s.op == op.LU
 	if s.dtype.IsComplex() && !s.op.Definite {
 		// Neither the squared modulus of these pivots nor, for the huge one, |re|+|im| is in range.
 		slanted := s.wholeInputs(verify.Identity(s.n).WithDiagonal(1 - 1i))

@@ -30,7 +30,8 @@ func (p problem) keepsOutputs(o outcome) bool {
 
 // judge returns the scaled residual of an answer, and what is wrong with it.
 func (p problem) judge(s *sample, got answer) (residual float64, err error) {
-	if got.outcome != s.want && (!s.mayOverflow || got.outcome != overflow) {
+	mayOverflow := s.mayOverflow || s.sumsMayOverflow && p.blocked
+	if got.outcome != s.want && (!mayOverflow || got.outcome != overflow) {
 		return 0, fmt.Errorf("status %v, want %v", got.outcome, s.want)
 	}
 	if !p.keepsOutputs(got.outcome) {

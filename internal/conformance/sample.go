@@ -20,6 +20,8 @@ type problem struct {
 	m, n, rhs int
 	opts      op.Options
 	numbers   op.Coefficients
+	// blocked says that the answers that are judged came from a blocked algorithm.
+	blocked bool
 }
 
 func (p problem) size() op.Size { return op.Size{M: p.m, N: p.n, Sides: p.rhs} }
@@ -57,6 +59,8 @@ type sample struct {
 	want   outcome
 	// mayOverflow accepts the status Overflow in place of a right answer.
 	mayOverflow bool
+	// sumsMayOverflow does so only from a blocked algorithm.
+	sumsMayOverflow bool
 	// extreme says that some numbers are far from 1.
 	extreme bool
 	// exact says that no step of any elimination or sum rounds, or that the values must be just those of spectrum.

@@ -89,6 +89,7 @@ func (t *trial) judge(prefix string, c call) ([]answer, engine.KernelInfo) {
 		t.failf("%s%w", prefix, err)
 		return nil, kernel
 	}
+	c.blocked = !isKernel(kernel)
 	for i, s := range t.samples {
 		residual, err := c.judge(s, answers[i])
 		if err != nil {

@@ -21,7 +21,10 @@ func (t *task) isBlockedOn(d *Device) bool {
 	case !has || t.plan != nil || t.options.Has(op.Reproducible):
 		return large
 	case d.IsGPU():
-		return large && (t.whole < d.gpu.Multiprocessors || !t.op.FitsBlock(t.dtype, t.options, t.size))
+		if t.whole < d.gpu.Multiprocessors {
+			return large
+		}
+		return !t.op.BeatsBlocked(t.dtype, t.options, t.size)
 	}
 	return t.isBlockedOnCPU(d.Target().VectorBytes, large)
 }

@@ -37,6 +37,18 @@ func TestMethodFollowsTheLengthOfTheBatch(t *testing.T) {
 	}
 }
 
+func TestLongBatchesOnAGPUTakeKernelsFurther(t *testing.T) {
+	gpu, _ := simulated(simulator.Config{Unchecked: true})
+	for o, n := range map[*op.Operation]int{op.Chol: 256, op.QRR: 208, op.Cov: 176} {
+		for _, more := range []int{0, 1} {
+			k := must(Prepare(ctx, &Call{Op: o, Device: gpu, Whole: 1 << 20, Inputs: inputs(scalar(n+more, 1))}))
+			if blocked := k.Source == NoPlan; blocked != (more == 1) {
+				t.Errorf("%s of order %d: blocked is %v", o.Name, n+more, blocked)
+			}
+		}
+	}
+}
+
 func TestAPlanKeepsALoneMatrixOnItsKernel(t *testing.T) {
 	const n = 128
 	c := Call{Op: op.Inv, Device: must(Open("cpu")), Inputs: inputs(scalar(n, 2))}

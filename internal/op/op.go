@@ -275,17 +275,6 @@ func (o *Operation) IsLarge(opts Options, s Size) bool {
 	return !o.Fits(opts, s)
 }
 
-// FitsBlock reports whether a size that IsLarge still has a kernel, which is faster in a batch that fills a GPU: that of
-// a triangle which the registers of one block hold.
-func (o *Operation) FitsBlock(t array.DType, opts Options, s Size) bool {
-	const mostWords = 160
-	return (o == Chol || o == SPDInv || o == CholInv || o == SPDSolve && s.Sides <= fewSides) && !opts.Has(RCond) &&
-		Spec{Op: o, DType: t, Size: s}.words(stretchedGrid.Rows, stretchedGrid.Cols) <= mostWords && s.N <= 2*MaxOrder
-}
-
-// stretchedGrid is the plan of those kernels.
-var stretchedGrid = tile.Plan{Rows: 16, Cols: 16, Stage: true}
-
 // Flops returns the real floating-point operations for one matrix, to leading order.
 func (o *Operation) Flops(t array.DType, s Size) float64 {
 	n, k := float64(min(s.M, s.N)), s.Sides

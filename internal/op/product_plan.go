@@ -21,6 +21,11 @@ func (s Spec) usesTensorCores(t tile.Target) bool {
 
 // productPlan adapts the table's plan, which was timed with square factors or a few samples a variable.
 func (s Spec) productPlan(t tile.Target, rows []planRow) tile.Plan {
+	if s.order() > MaxOrder {
+		p := stretchedGrid
+		p.Depth = 16
+		return p
+	}
 	i := slices.IndexFunc(rows, func(row planRow) bool { return row.order >= s.order() })
 	p := rows[i].plan
 	p.Tensor = p.Tensor && s.usesTensorCores(t)
