@@ -2,6 +2,7 @@ package ptx_test
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,11 +60,19 @@ func TestArithmeticIsExact(t *testing.T) {
 	for _, c := range backendtest.Corpus(t, backendtest.Config{Lanes: 32, Real: ir.F32, GPU: true}) {
 		module := generate(t, c.Program, 90)
 		for _, loose := range []string{
-			".ftz", ".approx", ".full", ".nc", "add.f", "sub.f", "mul.f", "mad.f", "min.f", "max.f", "setp.ne.f",
+			".ftz", ".approx", ".full", "add.f", "sub.f", "mul.f", "mad.f", "min.f", "max.f", "setp.ne.f",
 		} {
 			if strings.Contains(module, loose) {
 				t.Errorf("%s has %q", c.Program.Name, loose)
 			}
+		}
+		// An input may be an output too, so only lists, which no kernel writes, are read past the coherent cache.
+		entries := 0
+		if slices.ContainsFunc(c.Program.Listings[:], func(l ir.Listing) bool { return l.List != 0 }) {
+			entries = strings.Count(module, "ld.global.nc.u64")
+		}
+		if strings.Count(module, ".nc") != entries {
+			t.Errorf("%s reads an operand with .nc", c.Program.Name)
 		}
 		if generate(t, c.Program, 90) != module {
 			t.Errorf("%s differs from one time to the next", c.Program.Name)
