@@ -5,6 +5,7 @@ import (
 
 	"github.com/manymat/manymat/internal/blocked"
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/tile"
 )
 
 // isBlockedOn reports whether the task takes a blocked algorithm on d, in place of a kernel. That never depends on
@@ -32,20 +33,35 @@ func (t *task) isBlockedOn(d *Device) bool {
 // isBlockedOnCPU weighs a kernel, which takes a whole vector of matrices however few there are, against the launches of
 // a blocked algorithm.
 func (t *task) isBlockedOnCPU(vectorBytes int, large bool) bool {
-	// Beyond the sizes of a GPU's kernels, a vector must stay in the caches, and there must be some for several threads.
-	const leastOrder, mostOrder, mostBytes, manyVectors = 24, 256, 4 << 20, 4
+	const leastOrder, manyVectors = 24, 4 // A long batch has vectors for several threads.
 	lanes := vectorBytes / t.dtype.Real().Size()
 	long := t.whole >= manyVectors*lanes
-	stretches := long && (t.op.Inputs[0].Form == op.Square || t.op == op.QR || t.op == op.QRR) &&
-		max(t.size.M, t.size.N, t.size.Sides) <= mostOrder && lanes*t.size.M*t.size.N*t.dtype.Size() <= mostBytes
 	switch {
-	case large && !stretches:
+	case large && (!long || !t.canStretch(lanes)):
 		return true
 	case !large && (long || t.order() < leastOrder || t.op.IsProduct() && !t.op.IsCovariance()):
 		return false
 	}
 	slowdown := math.Pow(t.evenOrder(vectorBytes)/float64(t.order()), 1.25)
 	return slowdown*float64(t.whole) < float64(lanes*ceilDiv(t.whole, lanes))
+}
+
+// canStretch reports whether a CPU's kernel may go beyond the sizes of a GPU's. What it holds of a vector must stay in
+// the caches, and a cancellation must not wait long for that vector, even if its ranks take the SVD.
+func (t *task) canStretch(lanes int) bool {
+	const mostOrder, mostRank, mostBytes = 256, 160, 4 << 20
+	s, fits := t.size, true
+	switch {
+	case t.op.IsCovariance():
+		s.N, fits = s.M, s.N <= tile.BlockColumns
+	case t.op.IsProduct():
+		return false
+	case t.op.IsFit():
+		s.M, fits = s.N, s.M <= op.MaxSide && s.N <= mostRank
+	case t.op == op.PInv:
+		fits = min(s.M, s.N) <= mostRank
+	}
+	return fits && max(s.M, s.N, s.Sides) <= mostOrder && lanes*s.M*s.N*t.dtype.Size() <= mostBytes
 }
 
 // evenOrder returns the order at which a CPU's kernel with all its lanes busy is as fast as the blocked algorithm. It

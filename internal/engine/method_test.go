@@ -49,6 +49,35 @@ func TestLongBatchesOnAGPUTakeKernelsFurther(t *testing.T) {
 	}
 }
 
+func TestLongBatchesOnACPUTakeKernelsPastOrder128(t *testing.T) {
+	for _, c := range []struct {
+		op         *op.Operation
+		rows, cols int
+		blocked    bool
+	}{
+		{op.Cov, 129, 4096, false},
+		{op.Cov, 129, 4097, true},
+		{op.CovInv, 129, 300, false},
+		{op.CovInv, 257, 300, true},
+		{op.PInv, 129, 200, false},
+		{op.PInv, 161, 161, true},
+		{op.LstSq, 300, 145, false},
+		{op.LstSq, 300, 161, true},
+		{op.LstSq, 1025, 145, true},
+	} {
+		call := Call{Op: c.op, Device: must(Open("cpu")), Whole: 1000}
+		for i, cols := range []int{c.cols, 1}[:len(c.op.Inputs)] {
+			call.Inputs[i] = must(scalar(1, 0).View(0, layout(shape(1, c.rows, cols), 0, 0, 0)))
+		}
+		j := newJob()
+		ok(t, j.start(ctx, &call))
+		if j.large != c.blocked {
+			t.Errorf("%s of %d×%d: blocked is %v", c.op.Name, c.rows, c.cols, j.large)
+		}
+		j.recycle()
+	}
+}
+
 func TestAPlanKeepsALoneMatrixOnItsKernel(t *testing.T) {
 	const n = 128
 	c := Call{Op: op.Inv, Device: must(Open("cpu")), Inputs: inputs(scalar(n, 2))}

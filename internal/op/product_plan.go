@@ -21,12 +21,12 @@ func (s Spec) usesTensorCores(t tile.Target) bool {
 
 // productPlan adapts the table's plan, which was timed with square factors or a few samples a variable.
 func (s Spec) productPlan(t tile.Target, rows []planRow) tile.Plan {
-	if s.order() > MaxOrder {
+	if s.order() > MaxOrder && t.IsGPU() {
 		p := stretchedGrid
 		p.Depth = 16
 		return p
 	}
-	i := slices.IndexFunc(rows, func(row planRow) bool { return row.order >= s.order() })
+	i := slices.IndexFunc(rows, func(row planRow) bool { return row.order >= min(s.order(), MaxOrder) })
 	p := rows[i].plan
 	p.Tensor = p.Tensor && s.usesTensorCores(t)
 	if longer := s.N == tile.ManyColumns || s.N > s.order(); longer && t.IsGPU() && !s.Op.IsCovariance() {
