@@ -14,7 +14,8 @@ func (h largeHost) Config() (blocked.Config, error) {
 }
 
 func (h largeHost) Transfer(dst, src blocked.View) error {
-	if h.waits = true; h.rehearsing {
+	if h.rehearsing { // Otherwise several threads may call it.
+		h.waits = true
 		return nil
 	}
 	if err := h.lane.gpu.driver.Synchronize(h.lane.stream); err != nil {
