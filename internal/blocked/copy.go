@@ -18,6 +18,8 @@ type Move struct {
 	Exactly bool
 	// Unless, if it is a failure, leaves the destination as it is for the matrices that are flagged with it.
 	Unless status.Code
+	// Over, if present, has a divisor for each place of the destination. It does not go with Mirror.
+	Over View
 	// Scale, if present, has a real factor for each matrix.
 	Scale View
 	// Rows and Cols, if present, are columns of I32 that say which of the source's goes to each place.
@@ -32,15 +34,19 @@ func (m *Machine) Copy(dst, src View, how Move) {
 		return
 	}
 	if dst.runsDown() {
-		dst, src, how.Part, how.Rows, how.Cols = dst.T(), src.T(), flipped(how.Part), how.Cols, how.Rows
+		dst, src, how.Over, how.Part, how.Rows, how.Cols = dst.T(), src.T(), how.Over.T(), flipped(how.Part), how.Cols, how.Rows
+	}
+	companion := how.Over
+	if how.Mirror {
+		companion = src.T()
 	}
 	m.run(m.pass(&step{
 		kernel: copier{
 			dtype: dst.DType, from: m.sourceOf(src, how.Part, how.Mirror), adjacent: m.isAdjacent(dst), only: how.Only || how.Exactly,
-			exactly: how.Exactly, unless: how.Unless,
+			exactly: how.Exactly, unless: how.Unless, divides: !how.Over.isAbsent(),
 			scales: !how.Scale.isAbsent(), picksRows: !how.Rows.isAbsent(), picksCols: !how.Cols.isAbsent(), result: how.Result,
 		},
-		operands: operands{dst, src, src.T(), how.Scale, how.Rows, how.Cols.T()},
+		operands: operands{dst, src, companion, how.Scale, how.Rows, how.Cols.T()},
 		slab:     m.slabFor(src),
 	}))
 }
@@ -49,7 +55,7 @@ type copier struct {
 	dtype                                                array.DType
 	from                                                 source
 	adjacent, only, scales, picksRows, picksCols, result bool
-	exactly                                              bool
+	exactly, divides                                     bool
 	unless                                               status.Code
 }
 
@@ -98,6 +104,10 @@ func (k copier) load(c *tile.Crew, p patch) []tile.Scalar {
 			xs[r] = c.Operand(1, k.dtype, k.from.adjacent).Down(i).Gather(j)
 		} else {
 			xs[r] = k.from.read(c, 1, p, i)
+		}
+		if k.divides {
+			scale, reciprocal := p.live.Pick(p.load(c.Operand(2, k.dtype, false), p.rows[r]), c.Element(1)).Divisor()
+			xs[r] = xs[r].Mul(scale).Mul(reciprocal)
 		}
 	}
 	return xs

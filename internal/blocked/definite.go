@@ -28,7 +28,7 @@ func chol(m *Machine, c *Call) {
 func cholSolve(m *Machine, c *Call) {
 	u, extent := m.surveyed(c.asUpper(c.In[0]), upper)
 	m.applyScale(u, extent.factorScale)
-	m.checkPivots(u.Diagonal(), 0)
+	m.checkPivots(u.Diagonal())
 	m.solveDefinite(c.Out[0], u, c.In[1], extent.productScale)
 }
 
@@ -48,7 +48,7 @@ func cholInv(m *Machine, c *Call) {
 // inverseFromFactor returns the upper triangle of the inverse, in the workspace.
 func (m *Machine) inverseFromFactor(c *Call) View {
 	u, _ := m.surveyed(c.asUpper(c.In[0]), upper)
-	m.checkPivots(u.Diagonal(), 0)
+	m.checkPivots(u.Diagonal())
 	m.InvertFactored(u)
 	return u
 }
@@ -104,7 +104,7 @@ func (m *Machine) substituteCall(c *Call) View {
 		a, part = a.T(), flipped(part)
 	}
 	t, scale := m.scaled(a, part)
-	m.checkPivots(t.Diagonal(), 0)
+	m.checkPivots(t.Diagonal())
 	if m.Copy(x, b, Move{Scale: scale}); c.Options.Has(op.Alpha) {
 		m.scaleBy(x, c.Coefficients.Alpha)
 	}

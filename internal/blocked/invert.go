@@ -1,12 +1,17 @@
 package blocked
 
-import "github.com/manymat/manymat/internal/array"
+import (
+	"github.com/manymat/manymat/internal/array"
+	"github.com/manymat/manymat/internal/ir"
+	"github.com/manymat/manymat/internal/tile"
+)
 
-// invert overwrites a, which is row-major, with the inverse of P·A, by Gauss-Jordan elimination, and returns the columns
-// of that which make up the inverse of A. As with algo.Invert, it is X·A − I that is small. A zero pivot flags the
+// invert does a Gauss-Jordan elimination on a, which is row-major, and returns the move that takes what it leaves there
+// to the inverse. As with algo.Invert, it is X·A − I that is small, and rows are divided by their pivots only at the
+// end: sooner, they would hold the ratios of the columns' scales, which may be out of range. A zero pivot flags the
 // matrix. It may overwrite spare, which has the same shape, and need not have one if it goes solo.
-func (m *Machine) invert(a, spare View) (columns View) {
-	columns = m.New(array.I32, a.Count, a.Rows, 1)
+func (m *Machine) invert(a, spare View) Move {
+	columns, values := m.New(array.I32, a.Count, a.Rows, 1), m.New(a.DType, a.Count, a.Rows, 1)
 	defer m.Release(m.Mark())
 	pivots := m.newPivots(a)
 	if spare.runsDown() {
@@ -14,22 +19,21 @@ func (m *Machine) invert(a, spare View) (columns View) {
 	}
 	switch s, fits := m.soloFor(a, leafOrder); {
 	case fits:
-		values := m.New(a.DType, a.Count, a.Rows, 1)
 		m.eliminateSolo(s, a, pivots, values)
-		m.checkPivots(values, 0)
 	case spare.Col == 1:
-		m.sweepPanels(a, pivots, spare)
+		m.sweepPanels(a, pivots, values, spare)
 	default: // Panels need adjacent elements, so the two change roles.
 		m.Copy(spare, a, Move{})
-		m.sweepPanels(spare, pivots, a)
+		m.sweepPanels(spare, pivots, values, a)
 		m.Copy(a, spare, Move{})
 	}
+	m.checkPivots(values)
 	m.trace(columns, pivots, forward)
-	return columns
+	return Move{Cols: columns, Over: values.spread(a.Rows, a.Cols)}
 }
 
 // sweepPanels does the steps of invert. A panel's columns and the rows of its pivots pass through spare.
-func (m *Machine) sweepPanels(a View, pivots Pivots, spare View) {
+func (m *Machine) sweepPanels(a View, pivots Pivots, values, spare View) {
 	n, width := a.Rows, m.panelWidth(a.Rows)
 	spare, allSources := m.padded(spare, 2*width), m.New(array.I32, a.Count, n, 1)
 	for k := 0; k < n; k += width {
@@ -41,19 +45,34 @@ func (m *Machine) sweepPanels(a View, pivots Pivots, spare View) {
 		m.extract(rows, a.RowRange(k, n), sources)
 
 		// The pivots' rows become L⁻¹ times what they were, with the identity in place of the panel. The
-		// multipliers are L below them, −U⁻¹ for themselves, and above them the panel times U⁻¹.
+		// multipliers are L below them, −diag(U)·U⁻¹ for themselves, and above them the panel times U⁻¹.
 		corner, factors := panel.RowRange(k, end), a.Square(k, end)
 		m.Copy(factors, corner, Move{})
-		m.checkPivots(factors.Diagonal(), k)
 		m.Fill(rows.ColRange(k, end), 0, 1)
 		m.SolveTriangular(Triangle{View: corner, Unit: true}, rows)
-		m.Fill(corner, 0, -1)
+		m.run(m.pass(&step{kernel: pivotTaker{a.DType}, operands: operands{corner, values.RowRange(k, end).spread(end-k, end-k)}}))
 		m.SolveTriangular(Triangle{View: factors.T()}, panel.RowRange(0, end).T())
 
 		m.Fill(a.RowRange(k, end), 0, 0)
 		m.Fill(a.ColRange(k, end), 0, 0)
 		m.Multiply(a, -1, panel, rows, 1)
 	}
+}
+
+// pivotTaker replaces a block by minus its diagonal, and stores the diagonal in its second operand.
+type pivotTaker struct{ dtype array.DType }
+
+func (k pivotTaker) Generate(t tile.Target) (*ir.Program, error) {
+	return tile.GenerateCrew("take_pivots", k.dtype, t, passLanes, func(c *tile.Crew) {
+		eachPatch(c, tile.Both, func(p patch) {
+			block := c.Operand(0, k.dtype, false)
+			p.assign(block, func(i tile.Int) tile.Scalar {
+				x, isPivot := p.load(block, i), i.Equals(p.left.Add(c.Lane()))
+				c.Operand(1, k.dtype, false).From(i, p.left).Along().Store(x, p.live.And(isPivot))
+				return isPivot.Pick(x.Neg(), c.Element(0))
+			})
+		})
+	})
 }
 
 // invertLU overwrites the factors of FactorLU with (L·U)⁻¹, a panel at a time. Before each, the rows above it hold

@@ -41,7 +41,7 @@ func gesv(m *Machine, c *Call) {
 func getrfUnpivoted(m *Machine, c *Call) {
 	a, _ := m.surveyed(c.In[0], tile.General)
 	m.factorUnpivoted(a)
-	m.checkPivots(a.Diagonal(), 0)
+	m.checkPivots(a.Diagonal())
 	m.Copy(c.Out[0], a, Move{Result: true})
 }
 
@@ -69,7 +69,7 @@ func getrsTransposed(m *Machine, c *Call) {
 // solveTransposed overwrites x with (L·U)⁻ᵀ·X, or (L·U)⁻ᴴ·X if the call says so.
 func (m *Machine) solveTransposed(c *Call, x View) {
 	m.CheckInput(c.In[0], tile.General)
-	m.checkPivots(c.In[0].Diagonal(), 0)
+	m.checkPivots(c.In[0].Diagonal())
 	factors := c.In[0].T()
 	if c.Options.Has(op.Conjugate) {
 		factors = factors.Conjugate()

@@ -39,9 +39,9 @@ func (k checker) Generate(t tile.Target) (*ir.Program, error) {
 }
 
 // checkPivots flags a matrix as singular at the first zero in a column of pivots, unless an earlier one has
-// overflowed. The column starts with the given step.
-func (m *Machine) checkPivots(pivots View, first int) {
-	m.run(&step{kernel: pivotChecker{pivots.DType}, operands: operands{pivots.T()}, sizes: sizes{pivots.Rows, first}})
+// overflowed.
+func (m *Machine) checkPivots(pivots View) {
+	m.run(&step{kernel: pivotChecker{pivots.DType}, operands: operands{pivots.T()}, sizes: sizes{pivots.Rows}})
 }
 
 type pivotChecker struct{ dtype array.DType }
@@ -59,7 +59,7 @@ func (k pivotChecker) Generate(t tile.Target) (*ir.Program, error) {
 		rank := c.Int(0).Sub(c.Greatest(c.Int(0).Sub(earliest.Get())))
 		at, _ := rank.DivMod(2)
 		c.Fail(rank.Bit(0), status.Overflow, c.Int(-1))
-		c.Fail(rank.Less(none).And(rank.Bit(0).Not()), status.Singular, at.Add(c.Size(1)))
+		c.Fail(rank.Less(none).And(rank.Bit(0).Not()), status.Singular, at)
 	})
 }
 

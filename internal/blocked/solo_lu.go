@@ -7,7 +7,7 @@ import (
 )
 
 // eliminateSolo is FactorLU for a square matrix. If there is a column for the values of the pivots, it overwrites a
-// with the inverse of P·A instead, as algo.Invert does.
+// as invert does instead.
 func (m *Machine) eliminateSolo(s solo, a View, pivots Pivots, values View) {
 	m.run(&step{
 		kernel: soloEliminator{s, !values.isAbsent()}, operands: operands{a, pivots.View, values},
@@ -164,7 +164,7 @@ func (e soloElimination) sweep(u []tile.Scalar) {
 		for j, l := range e.shelved(e.k.Plus(r), r+1, e.width) {
 			x = x.SubMul(l, u[r+1+j])
 		}
-		e.own(e.k.Plus(r)).Store(e.divisors.divide(x, e.Int(r)), e.hasColumn().And(e.k.Plus(r).Less(e.Size(0))))
+		e.own(e.k.Plus(r)).Store(x, e.hasColumn().And(e.k.Plus(r).Less(e.Size(0))))
 	}
 	e.update(e.Int(0), e.Size(0), u, func(i tile.Int) (written, kept tile.Mask) {
 		return e.hasColumn().And(e.inPanel(i).Not()), e.inPanel(e.Lane()).Not()

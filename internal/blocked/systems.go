@@ -30,12 +30,16 @@ func (m *Machine) finish(x View) { m.Copy(x, x, Move{Result: true}) }
 
 func inv(m *Machine, c *Call) {
 	a, scale := m.scaled(c.In[0], tile.General)
-	var columns View
+	var rest Move
 	m.conditioned(c, a, tile.General, func() View {
-		columns = m.invert(a, c.Out[0])
+		if rest = m.invert(a, c.Out[0]); c.Options.Has(op.RCond) {
+			m.Copy(a, a, Move{Over: rest.Over})
+			rest.Over = View{}
+		}
 		return a
 	})
-	m.Copy(c.Out[0], a, Move{Cols: columns, Scale: scale, Result: true})
+	rest.Scale, rest.Result = scale, true
+	m.Copy(c.Out[0], a, rest)
 }
 
 func solve(m *Machine, c *Call) {
@@ -48,7 +52,7 @@ func solve(m *Machine, c *Call) {
 		}
 		if _, solo := m.soloFor(a, leafOrder); solo { // One launch beats fewer operations.
 			m.Copy(a, c.In[0], Move{Scale: scale})
-			m.invert(a, View{})
+			m.Copy(a, a, Move{Over: m.invert(a, View{}).Over})
 			return a
 		}
 		m.invertLU(factors)
@@ -58,7 +62,7 @@ func solve(m *Machine, c *Call) {
 
 // solveLU finds x from the factors of the matrix times a scale.
 func (m *Machine) solveLU(x, l, u View, pivots Pivots, b, scale View) {
-	m.checkPivots(u.Diagonal(), 0)
+	m.checkPivots(u.Diagonal())
 	m.CheckInput(b, tile.General)
 	m.PermuteRows(x, b, pivots, scale, false)
 	m.SolveTriangular(Triangle{View: l, Unit: true}, x)
@@ -79,7 +83,7 @@ func (m *Machine) factorUnscaled(a View, pivots Pivots) View {
 
 func lu(m *Machine, c *Call) {
 	factors := m.factorUnscaled(c.In[0], Pivots{c.Out[1], c.Options.FirstPivot()})
-	m.checkPivots(factors.Diagonal(), 0)
+	m.checkPivots(factors.Diagonal())
 	m.Copy(c.Out[0], factors, Move{Result: true})
 }
 

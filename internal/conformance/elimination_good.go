@@ -147,6 +147,9 @@ func (s eliminationSampler) addScaled(ordinary, whole []matrix) {
 	}
 
 	s.scaled("graded whole numbers", whole, falling(s.MaxExp/4), 0).exact = true
+	for _, top := range []int{3 * s.MaxExp / 4, -3 * s.MaxExp / 4} { // The ratio of two pivots is out of range.
+		s.scaled(fmt.Sprintf("whole numbers graded from 2^%d", top), whole, falling(top), 0).exact = true
+	}
 	s.scaled("subnormal whole numbers", whole, all(subnormal), subnormal).exact = true
 	s.scaled("lone subnormal pivot", whole, lone(subnormal), subnormal/2).exact = true
 	huge := s.scaled("lone huge pivot", whole, lone(s.MaxExp), s.MaxExp/2)
