@@ -20,9 +20,12 @@ func TestProductsFitEveryGPU(t *testing.T) {
 				s.Options = o.Accepts & (op.TransposeB | op.RCond)
 				return s
 			}
-			for n := 1; n <= op.MaxOrder && (n <= 8 || !testing.Short()); n++ {
+			hasKernel := func(n int) bool {
+				return n <= op.MaxOrder || o.BeatsBlocked(dtype, spec(n).Options, op.Size{M: n, N: n, Sides: n})
+			}
+			for n := 1; hasKernel(n) && (n <= 8 || !testing.Short()); n++ {
 				plan := spec(n).Plan(target)
-				if n < op.MaxOrder && spec(n+1).Plan(target) == plan {
+				if hasKernel(n+1) && spec(n+1).Plan(target) == plan {
 					continue
 				}
 				if p, err := spec(n).Generate(target, plan); err != nil {

@@ -27,5 +27,6 @@ func (o *Operation) BeatsBlocked(t array.DType, opts Options, s Size) bool {
 	case o == QR || o == QRR:
 		return most(208, 160)
 	}
-	return o.IsCovariance() && t == array.F32 && s.M <= 176 && s.N <= tile.BlockColumns
+	side = s.M
+	return o.IsCovariance() && most(176, 144) && s.N <= tile.BlockColumns
 }
