@@ -12,12 +12,17 @@ var (
 		Name: "avx2", VectorBytes: 32, Frame: rdi, General: generalRegisters, Vectors: 0xffff << simd.FirstVector,
 		LargestShift: 3, Trap: int3, Encoder: encoder{},
 	}
-	AVX512 = &simd.Machine{
+	AVX512               = avx512(encoder{evex: true, gathers: true})
+	AVX512WithoutGathers = avx512(encoder{evex: true})
+)
+
+func avx512(e encoder) *simd.Machine {
+	return &simd.Machine{
 		Name: "avx512", VectorBytes: evexBytes, Frame: rdi, General: generalRegisters, Vectors: 0xffff_ffff << simd.FirstVector,
 		Masks:        0xfe << firstMask, // k0 cannot be a predicate
-		LargestShift: 3, Trap: int3, Encoder: encoder{evex: true},
+		LargestShift: 3, Trap: int3, Encoder: e,
 	}
-)
+}
 
 // General registers are numbered from 0, and masks after them.
 const (
@@ -35,7 +40,7 @@ const (
 )
 
 // encoder writes AVX-512 if evex is set, and otherwise AVX2.
-type encoder struct{ evex bool }
+type encoder struct{ evex, gathers bool }
 
 func (e encoder) Form(op simd.Opcode, wide bool) simd.Form {
 	if e.lacks(op, wide) {
@@ -65,6 +70,8 @@ func (e encoder) lacks(op simd.Opcode, wide bool) bool {
 		return wide && !e.evex
 	case simd.VTakeLane, simd.VBlend, simd.VSigns, simd.VTest, simd.VLoadUnder, simd.VStoreUnder:
 		return e.evex
+	case simd.VGather, simd.VScatter:
+		return !e.gathers
 	}
 	return table[op] == rows{} || op >= simd.VBlendMasked && !e.evex
 }

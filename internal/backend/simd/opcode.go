@@ -88,7 +88,7 @@ const (
 	VSpread      // a general register to all lanes; or else a machine has the next one
 	VFromGeneral // a general register to the first lane
 	VToGeneral32 // the first word of X
-	VTakeLane    // X with lane Imm of Y; only without VGather
+	VTakeLane    // optional; X with lane Imm of Y
 
 	// Parts of vectors. A quad is 16 bytes, and a word 4.
 

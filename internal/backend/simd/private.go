@@ -111,6 +111,8 @@ func (l *lowerer) gather(c column) vreg {
 		return l.value(vectorClass, l.eachLane(VGather, c, l.splat(0)))
 	case c.offsets == none:
 		return l.read(vectorClass, VLoad, none, c.at, 0)
+	case !l.has(VTakeLane):
+		return l.loadRun(l.elementsOf(c), l.laneBytes(), 1)[0]
 	}
 	x := l.read(vectorClass, VLoad, none, c.of(0), 0)
 	for lane := 1; lane < l.lanes(); lane++ {
@@ -126,12 +128,17 @@ func (l *lowerer) scatter(c column, x vreg) {
 	case c.offsets == none:
 		l.write(VStore, c.at, x, 0)
 	default:
-		lanes := make([]address, l.lanes())
-		for lane := range lanes {
-			lanes[lane] = c.of(lane).plus(lane * l.laneBytes())
-		}
-		l.storeRun(lanes, l.laneBytes(), []vreg{x})
+		l.storeRun(l.elementsOf(c), l.laneBytes(), []vreg{x})
 	}
+}
+
+// elementsOf returns the address of each lane's element.
+func (l *lowerer) elementsOf(c column) []address {
+	lanes := make([]address, l.lanes())
+	for lane := range lanes {
+		lanes[lane] = c.of(lane).plus(lane * l.laneBytes())
+	}
+	return lanes
 }
 
 // of returns the address of the vector in which a lane's element lies.

@@ -15,7 +15,7 @@ import (
 
 // What the code computes is tested in package cpu, which can run it.
 
-var machines = []*simd.Machine{amd64.AVX2, amd64.AVX512, arm64.NEON}
+var machines = []*simd.Machine{amd64.AVX2, amd64.AVX512, amd64.AVX512WithoutGathers, arm64.NEON}
 
 func eachMachine(t *testing.T, test func(*testing.T, *simd.Machine)) {
 	for _, m := range machines {

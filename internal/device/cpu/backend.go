@@ -35,7 +35,16 @@ var machines = [...]*simd.Machine{
 	Interp: {Name: "interp", VectorBytes: 64, Vectors: 1<<32 - 1},
 	NEON:   arm64.NEON,
 	AVX2:   amd64.AVX2,
-	AVX512: amd64.AVX512,
+	AVX512: avx512For(brand()),
+}
+
+// avx512For avoids gathers and scatters on AMD's processors. An access for each lane saves them 5 to 25% of an
+// elimination with pivots, but costs Intel's up to half as much again.
+func avx512For(brand string) *simd.Machine {
+	if strings.Contains(brand, "AMD") {
+		return amd64.AVX512WithoutGathers
+	}
+	return amd64.AVX512
 }
 
 func (b Backend) String() string { return machines[b].Name }

@@ -27,7 +27,16 @@ func eachTargetOf(t *testing.T, backends []Backend, test func(*testing.T, target
 			if on.isEmulated() {
 				name = "emulated-" + name
 			}
-			t.Run(name, func(t *testing.T) { test(t, on) })
+			if b != AVX512 {
+				t.Run(name, func(t *testing.T) { test(t, on) })
+				continue
+			}
+			own := machines[b]
+			for _, maker := range []string{"Intel", "AMD"} {
+				machines[b] = avx512For(maker)
+				t.Run(name+"/"+maker, func(t *testing.T) { test(t, on) })
+			}
+			machines[b] = own
 		}
 	}
 }
