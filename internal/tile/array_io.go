@@ -70,7 +70,7 @@ func (k *Kernel) StoreColumns(to Operand, x Columns) {
 		}
 		k.storeElements(to, to.elements(), xs)
 	case !k.Target.IsGPU():
-		k.storeByTiles(to, x)
+		k.storeByTiles(to, Below(to.rows), x)
 	case to.storage.ColumnMajor: // lanes run along the operand's lines
 		k.Pass(cols, rows, storeColumn)
 	default:
@@ -83,9 +83,9 @@ func (k *Kernel) StoreVector(to Operand, x func(i Index) Scalar) {
 	k.StoreColumns(to, func(Index) func(Index) Scalar { return x })
 }
 
-// storeByTiles goes down a few columns at a time, so that a CPU stores runs of adjacent elements and
+// storeByTiles goes down a band of rows a few columns at a time, so that a CPU stores runs of adjacent elements and
 // looks each column up once.
-func (k *Kernel) storeByTiles(to Operand, x Columns) {
+func (k *Kernel) storeByTiles(to Operand, band Span, x Columns) {
 	width, height := max(4*k.real.Size()/to.dtype.Size(), 2), 1
 	if to.storage.ColumnMajor {
 		width, height = height, width
@@ -96,7 +96,7 @@ func (k *Kernel) storeByTiles(to Operand, x Columns) {
 		for c := range columns {
 			columns[c] = x(left.Plus(c))
 		}
-		k.eachRun(Below(to.rows), height, func(top Index, rows int) {
+		k.eachRun(band, height, func(top Index, rows int) {
 			var elements []element
 			var xs []Scalar
 			for r := range rows {

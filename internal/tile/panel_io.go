@@ -3,6 +3,9 @@ package tile
 // runLength is how many adjacent reals go to or from global memory at a time.
 const runLength = 8
 
+// cachedRows stay in the nearest cache while each lane comes for its own columns of them.
+const cachedRows = 8
+
 func (k *Kernel) loadPanel(from Operand, part Part) *panel {
 	p := k.newPanel(from.rows, from.cols, part.Triangle)
 	k.eachGlobalRun(from, part.Triangle, func(elements []element) {
@@ -30,8 +33,10 @@ func (p *panel) Store(to Operand, part Part) {
 	}
 	p.flush()
 	if p.sources != nil {
-		k.storeByTiles(to, func(j Index) func(Index) Scalar {
-			return p.column(Index{base: p.sources.at(j).bits().as(k.integer).v, hi: p.cols - 1}).at
+		k.eachRun(Below(to.rows), cachedRows, func(top Index, rows int) {
+			k.storeByTiles(to, Span{top, top.Plus(rows)}, func(j Index) func(Index) Scalar {
+				return p.column(Index{base: p.sources.at(j).bits().as(k.integer).v, hi: p.cols - 1}).at
+			})
 		})
 		return
 	}

@@ -22,13 +22,21 @@ var (
 	device = flag.String("device", "cpu", "cpu, cuda or cuda:N")
 	ops    = flag.String("ops", "inv,solve,lu,chol,spdinv", "operations")
 	dtypes = flag.String("dtypes", "f32,f64,c64,c128", "element types")
-	sizes  = flag.String("sizes", "2,3,4,5,6,8,10,12,16,18,20,24,28,32,36,40,48,52,56,64,68,72,80,88,96,100,104,112,128", "orders, or shapes such as 64x8")
+	sizes  = flag.String("sizes", usualSizes(), "orders, or shapes such as 64x8")
 	only   = flag.String("plans", "", "plans to time in place of the candidates")
 	runs   = flag.Int("runs", 3, "runs of each plan, of which the fastest counts")
 	mib    = flag.Int("mib", 0, "MiB of input (default 16 on a CPU and 256 on a GPU), of which an iterative method takes a part")
 	batch  = flag.Int("batch", 0, "the length of a short batch on a GPU, in place of -mib")
 	table  = flag.Bool("table", false, "read timings from standard input, and print the table of the fastest plans")
 )
+
+// usualSizes has every order up to 32, where neighbours often want other plans, and fewer above.
+func usualSizes() (list string) {
+	for n := 2; n <= 32; n++ {
+		list += strconv.Itoa(n) + ","
+	}
+	return list + "36,40,48,52,56,64,68,72,80,88,96,100,104,112,128"
+}
 
 func main() {
 	log.SetFlags(0)
