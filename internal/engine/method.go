@@ -65,12 +65,12 @@ func (t *task) canStretch(lanes int) bool {
 }
 
 // evenOrder returns the order at which a CPU's kernel with all its lanes busy is as fast as the blocked algorithm. It
-// is fitted to timings with AVX2 and AVX-512.
+// is fitted to timings with AVX2 and AVX-512, and lies between those of a Xeon and an EPYC where they differ.
 func (t *task) evenOrder(vectorBytes int) float64 {
 	order := 180.0
 	switch o := t.op; {
 	case o.Reflects() || o.IsCovariance():
-		order = 125
+		order = 150
 	case o.SidesInput() >= 0 && t.size.Sides >= t.size.N/4:
 	case o.Definite:
 		order = 250
