@@ -48,6 +48,8 @@ func readMachines(root string) ([]machine, error) {
 	machines := []machine{
 		{name: "h100", title: "H100", headline: true},
 		{name: "epyc", title: "one AVX2 core", headline: true},
+		{name: "xeon", title: "one Xeon core"},
+		{name: "zen5", title: "one Zen 5 core"},
 	}
 	for i := range machines {
 		path := filepath.Join(root, "docs", "data", machines[i].name+".tsv")
