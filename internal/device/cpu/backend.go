@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/cpu"
 
@@ -35,22 +36,22 @@ var machines = [...]*simd.Machine{
 	Interp: {Name: "interp", VectorBytes: 64, Vectors: 1<<32 - 1},
 	NEON:   arm64.NEON,
 	AVX2:   amd64.AVX2,
-	AVX512: avx512For(brand()),
+	AVX512: amd64.AVX512,
 }
 
-// avx512For avoids gathers and scatters on AMD's processors. An access for each lane saves them 5 to 25% of an
-// elimination with pivots, but costs Intel's up to half as much again.
-func avx512For(brand string) *simd.Machine {
-	if strings.Contains(brand, "AMD") {
-		return amd64.AVX512WithoutGathers
-	}
-	return amd64.AVX512
-}
+// avoidsGathers holds on AMD's processors. An access for each lane saves them 5 to 25% of an elimination with
+// pivots, but costs Intel's up to half as much again.
+var avoidsGathers = sync.OnceValue(func() bool { return strings.Contains(brand(), "AMD") })
 
 func (b Backend) String() string { return machines[b].Name }
 
 // Machine returns what package simd compiles for. The back end must not be Interp.
-func (b Backend) Machine() *simd.Machine { return machines[b] }
+func (b Backend) Machine() *simd.Machine {
+	if b == AVX512 && avoidsGathers() {
+		return amd64.AVX512WithoutGathers
+	}
+	return machines[b]
+}
 
 // VectorBytes returns the width of a vector. A program for b has as many lanes as fit in it.
 func (b Backend) VectorBytes() int { return machines[b].VectorBytes }

@@ -31,12 +31,12 @@ func eachTargetOf(t *testing.T, backends []Backend, test func(*testing.T, target
 				t.Run(name, func(t *testing.T) { test(t, on) })
 				continue
 			}
-			own := machines[b]
+			own := avoidsGathers
 			for _, maker := range []string{"Intel", "AMD"} {
-				machines[b] = avx512For(maker)
+				avoidsGathers = func() bool { return maker == "AMD" }
 				t.Run(name+"/"+maker, func(t *testing.T) { test(t, on) })
 			}
-			machines[b] = own
+			avoidsGathers = own
 		}
 	}
 }
