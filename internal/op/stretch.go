@@ -12,8 +12,8 @@ var stretchedGrid = tile.Plan{Rows: 16, Cols: 16, Stage: true}
 // a GPU. That is so while the registers of one block hold the matrix, and the code stays short.
 func (o *Operation) BeatsBlocked(t array.DType, opts Options, s Size) bool {
 	side := max(s.M, s.N)
-	most := func(f32, eightBytes int) bool {
-		return t.Size() == 4 && side <= f32 || t.Size() == 8 && side <= eightBytes
+	within := func(order, f32, eightBytes int) bool {
+		return t.Size() == 4 && order <= f32 || t.Size() == 8 && order <= eightBytes
 	}
 	switch {
 	case t == array.C128 && side > MaxOrder && (o == Inv || o == Solve):
@@ -23,10 +23,9 @@ func (o *Operation) BeatsBlocked(t array.DType, opts Options, s Size) bool {
 	case opts.Has(RCond):
 		return false
 	case o == Chol || o == SPDInv || o == CholInv:
-		return most(256, 192)
+		return within(side, 256, 192)
 	case o == QR || o == QRR:
-		return most(208, 160)
+		return within(side, 208, 160)
 	}
-	side = s.M
-	return o.IsCovariance() && most(176, 144) && s.N <= tile.BlockColumns
+	return o.IsCovariance() && within(s.M, 176, 144) && s.N <= tile.BlockColumns
 }
