@@ -40,11 +40,20 @@ func newOperands(d *Device, a *Batch[float64], count, rows int) operands {
 	return operands{a, zeros(a.Shape()), zeros(count, rows, 1), zeros(count, rows, 1)}
 }
 
+// leading returns the matrices of order n in count places, from first on.
+func (o operands) leading(n, first, count int) operands {
+	view := func(b *Batch[float64], cols int) *Batch[float64] {
+		return must(must(b.Slice(first, first+count)).Block(0, 0, n, cols))
+	}
+	return operands{view(o.a, n), view(o.x, n), view(o.b, 1), view(o.y, 1)}
+}
+
 // workload is one mixed batch in each form, with the calls that cover it.
 type workload struct {
 	orders         *Orders
 	packed, padded operands
-	presorted      []operands
+	// Each order has a gapless batch, and a view of as many padded places in a row.
+	presorted, paddedPresorted []operands
 }
 
 func newWorkload(d *Device, draw func(*rand.Rand) int, elements int) (w workload) {
@@ -69,6 +78,10 @@ func newWorkload(d *Device, draw func(*rand.Rand) int, elements int) (w workload
 	const mostPadding = 8
 	if n := slices.Max(list); n*n*len(list) <= mostPadding*elements {
 		w.padded = repeated(n, len(list))
+		first := 0
+		for n, count := range counts {
+			w.paddedPresorted, first = append(w.paddedPresorted, w.padded.leading(n, first, count)), first+count
+		}
 	}
 	w.orders = must(NewOrders(list))
 	return w
@@ -94,21 +107,25 @@ func (w workload) close() {
 	}
 }
 
-// compare reports the best time of a call for each order, and the best times of the mixed calls in that unit.
+// compare reports the best time of a call for each order on gapless batches, and those of the other ways in that unit.
 func (w workload) compare(b *testing.B, on Option, call func(o operands, on, mixed Option)) {
-	ways := map[string]func(){
-		"packed": func() { call(w.packed, on, Packed(w.orders)) },
-		"presorted": func() {
-			for _, o := range w.presorted {
+	eachOrder := func(batches []operands) func() {
+		return func() {
+			for _, o := range batches {
 				call(o, on, Option{})
 			}
-		},
+		}
+	}
+	ways := map[string]func(){
+		"packed":    func() { call(w.packed, on, Packed(w.orders)) },
+		"presorted": eachOrder(w.presorted),
 	}
 	if w.padded.a != nil {
 		ways["padded"] = func() { call(w.padded, on, Padded(w.orders)) }
+		ways["padded-presorted"] = eachOrder(w.paddedPresorted)
 	}
 	var compiling sync.WaitGroup
-	for _, o := range w.presorted {
+	for _, o := range slices.Concat(w.presorted, w.paddedPresorted) {
 		compiling.Go(func() { call(o, on, Option{}) })
 	}
 	compiling.Wait()

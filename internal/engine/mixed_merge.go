@@ -9,12 +9,13 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
-// A GPU's memory moves in blocks, which a tiny packed matrix shares with neighbours of other orders. If each order had
+// A GPU's memory moves in blocks, which a tiny matrix shares with neighbours of other orders. If each order had
 // its own launch, those would be read several times, and written in parts. So the lowest orders share one kernel.
 const (
-	// mergedBytes bounds the matrices of those orders.
-	mergedBytes = 512
-	mergedLanes = 128
+	// mergedBytes bounds the matrices of those orders. An iteration is soon bound by arithmetic instead, and
+	// all orders would have the registers of the highest.
+	mergedBytes, mergedIterationBytes = 512, 128
+	mergedLanes                       = 128
 )
 
 // leastMerged is how many such matrices pay for a kernel that suits only their orders. Fewer stay in the cache.
@@ -29,9 +30,6 @@ type merger struct {
 
 // merge takes the groups that gain by it from the small ones.
 func (m *mixed) merge() {
-	if !m.job.packed || !m.job.isLight() {
-		return
-	}
 	groups, count := 0, 0
 	for _, s := range slices.Backward(m.small) {
 		if groups == ir.MostMerged || s.group.first != count || count+s.count > ir.MostMergedItems || !s.isMergeable() {
@@ -45,12 +43,16 @@ func (m *mixed) merge() {
 	}
 }
 
-// isLight reports whether the task's kernels are bound by memory at tiny orders, and short enough to compile together.
-func (t *task) isLight() bool {
-	if t.op.IsProduct() {
-		return !t.op.IsCovariance()
+// lightBytes returns the size of matrix up to which the task's kernels are bound by memory, and short enough to compile together.
+func (t *task) lightBytes() int {
+	switch o := t.op; {
+	case o.Hermitian && len(o.Inputs) == 1:
+		return mergedIterationBytes
+	case o.IsProduct() && !o.IsCovariance(),
+		o.Inputs[0].Form == op.Square && !o.Iterative() && (t.size.Sides == 0 || !t.options.Has(op.RCond)):
+		return mergedBytes
 	}
-	return t.op.Inputs[0].Form == op.Square && !t.op.Iterative() && (t.size.Sides == 0 || !t.options.Has(op.RCond))
+	return 0
 }
 
 // isMergeable reports whether the matrices are tiny and on the GPU, with strides that serve the other orders too.
@@ -61,7 +63,7 @@ func (s *selection) isMergeable() bool {
 			return false
 		}
 	}
-	return s.views[0].matrixBytes() <= mergedBytes
+	return s.views[0].matrixBytes() <= s.lightBytes()
 }
 
 func (m *mixed) merger() merger {

@@ -13,7 +13,9 @@ import (
 
 	"github.com/manymat/manymat/internal/array"
 	"github.com/manymat/manymat/internal/device/simulator"
+	"github.com/manymat/manymat/internal/ir"
 	"github.com/manymat/manymat/internal/op"
+	"github.com/manymat/manymat/internal/tile"
 	"github.com/manymat/manymat/internal/verify"
 )
 
@@ -40,6 +42,7 @@ var mixedCases = []mixedCase{
 	{op: op.WLstSq, dtype: array.F64, dims: "n2 n1 n1 21 11 11"},
 	{op: op.Eigh, dtype: array.F64, dims: "nn n1 nn"},
 	{op: op.EigVals, dtype: array.F32, dims: "nn n1"},
+	{op: op.EigValsH, dtype: array.C64, options: op.Upper, dims: "nn n1"},
 }
 
 // A mixedOperand is in host memory, between guards.
@@ -253,17 +256,42 @@ func TestTinyOrdersShareAKernel(t *testing.T) {
 	onGPUs(t, func(t *testing.T, d *Device) {
 		// On a real GPU, some rounds of this kernel have two blocks of an order.
 		checkMixed(t, d, mixedCases[1], true, shuffled(map[int]int{1: 2, 2: scale(d, 140, 140_000), 5: 40, 9: 3}))
-		for i := 0; i < 8 && !testing.Short(); i++ {
+		for i := 0; i < len(mixedCases) && !testing.Short(); i++ {
 			checkMixed(t, d, mixedCases[i], i%2 == 0, shuffled(map[int]int{1: 2, 3: 70, 4: 1, 17: 2}))
+			// Padded, the highest order fills its places, and the others do not.
+			checkMixed(t, d, mixedCases[i], i%2 == 1, shuffled(map[int]int{1: 2, 2: 9, 4: 3}))
 		}
 	})
 
 	d, driver := simulated(simulator.Config{})
-	a := must(must(FromBytes(array.F32, Bytes([]float32{2, 1, 0, 0, 1}), 0, array.RowMajor(shape(1, 1, 5)))).To(ctx, d))
-	before := driver.Stats().Launches
-	ok(t, Run(ctx, &Call{Op: op.Inv, Inputs: inputs(a), Orders: must(NewOrders([]int{1, 2})), Packed: true}))
-	if launches := driver.Stats().Launches - before; launches != 1 {
-		t.Errorf("two orders took %d launches", launches)
+	packed := must(must(FromBytes(array.F64, Bytes([]float64{2, 1, 0, 0, 1}), 0, array.RowMajor(shape(1, 1, 5)))).To(ctx, d))
+	for _, call := range []Call{
+		{Op: op.Inv, Inputs: inputs(packed), Packed: true},
+		{Op: op.Eigh, Inputs: inputs(packed), Packed: true},
+		{Op: op.Inv, Inputs: inputs(must(diagonals(2).To(ctx, d)))},
+	} {
+		before := driver.Stats().Launches
+		call.Orders = must(NewOrders([]int{1, 2}))
+		ok(t, Run(ctx, &call))
+		if launches := driver.Stats().Launches - before; launches != 1 {
+			t.Errorf("%s, packed %v: two orders took %d launches", call.Op.Name, call.Packed, launches)
+		}
+	}
+}
+
+// TestEveryTunedPlanMerges covers the iterations, whose plans differ the most.
+func TestEveryTunedPlanMerges(t *testing.T) {
+	target := tile.Target{Lanes: mergedLanes}
+	for _, o := range []*op.Operation{op.Eigh, op.EigValsH} {
+		for _, dtype := range array.Floats {
+			spec := op.Cell{Op: o, DType: dtype, Order: int(math.Sqrt(float64(mergedIterationBytes / dtype.Size())))}.Spec()
+			spec.Report = tile.Log
+			for _, plan := range spec.Choices(target) {
+				if _, err := ir.Merge(o.Name, []*ir.Program{must(spec.Generate(target, plan))}); err != nil {
+					t.Errorf("%v with the plan %v: %v", dtype, plan, err)
+				}
+			}
+		}
 	}
 }
 
