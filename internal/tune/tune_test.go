@@ -11,19 +11,24 @@ import (
 	"github.com/manymat/manymat/internal/tune"
 )
 
-func TestTableKeepsTheFastestAndMergesRuns(t *testing.T) {
+func TestTableHasFewPlansNearTheFastest(t *testing.T) {
 	var rows strings.Builder
 	for _, r := range []struct {
 		n    int
 		plan string
 		ns   float64
-	}{{16, "8x1", 2}, {16, "4x2", 1}, {4, "1x1", 0.1}, {4, "2x1", 0.2}, {8, "1x1", 0.4}} {
+	}{
+		{16, "8x1", 2}, {16, "4x2", 1}, {16, "4x2", 3}, // The fastest run counts.
+		{4, "1x1", 0.1}, {4, "2x1", 0.2},
+		{8, "1x1", 0.41}, {8, "2x1", 0.4}, {8, "4x2", 0.43}, // Only the first is near enough to save a cell.
+		{20, "4x4", 2.02}, {20, "8x2", 2},
+	} {
 		rows.WriteString(tune.Row{Processor: "gpu", Op: "inv", DType: "f64", M: r.n, N: r.n, Plan: r.plan, Nanoseconds: r.ns}.String() + "\n")
 	}
-	if got, err := tune.Table(strings.NewReader(rows.String())); err != nil || got != "gpu inv f64 8:1x1 16:4x2\n" {
+	if got, err := tune.Table(strings.NewReader(rows.String())); err != nil || got != "gpu inv f64 8:1x1 16:4x2 20:8x2\n" {
 		t.Errorf("the table is %q (error: %v)", got, err)
 	}
-	if _, err := tune.Table(strings.NewReader(rows.String() + "gpu inv\n")); err == nil || !strings.Contains(err.Error(), "line 6") {
+	if _, err := tune.Table(strings.NewReader(rows.String() + "gpu inv\n")); err == nil || !strings.Contains(err.Error(), "line 11") {
 		t.Errorf("a short line gave the error %v", err)
 	}
 }

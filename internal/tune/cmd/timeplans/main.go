@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,21 +23,27 @@ var (
 	device = flag.String("device", "cpu", "cpu, cuda or cuda:N")
 	ops    = flag.String("ops", "inv,solve,lu,chol,spdinv", "operations")
 	dtypes = flag.String("dtypes", "f32,f64,c64,c128", "element types")
-	sizes  = flag.String("sizes", usualSizes(), "orders, or shapes such as 64x8")
+	sizes  = flag.String("sizes", "", "orders, or shapes such as 64x8 (default every order on a GPU, and fewer above 32 on a CPU)")
 	only   = flag.String("plans", "", "plans to time in place of the candidates")
 	runs   = flag.Int("runs", 3, "runs of each plan, of which the fastest counts")
 	mib    = flag.Int("mib", 0, "MiB of input (default 16 on a CPU and 256 on a GPU), of which an iterative method takes a part")
 	batch  = flag.Int("batch", 0, "the length of a short batch on a GPU, in place of -mib")
-	table  = flag.Bool("table", false, "read timings from standard input, and print the table of the fastest plans")
+	table  = flag.Bool("table", false, "read timings from standard input, and print the lines of the table of plans")
 )
 
-// usualSizes has every order up to 32, where neighbours often want other plans, and fewer above.
-func usualSizes() (list string) {
-	for n := 2; n <= 32; n++ {
-		list += strconv.Itoa(n) + ","
+// usualSizes has every order where neighbours often want other plans. On a GPU, a few more registers can halve the
+// blocks that run at once.
+func usualSizes(d *engine.Device) (sizes []string) {
+	for n := 1; n <= op.MaxOrder; n++ {
+		if d.IsGPU() || n <= 32 || n%8 == 0 {
+			sizes = append(sizes, strconv.Itoa(n))
+		}
 	}
-	return list + "36,40,48,52,56,64,68,72,80,88,96,100,104,112,128"
+	return sizes
 }
+
+// kernelsAtOnce have fewer plans than a device keeps kernels.
+const kernelsAtOnce = 32
 
 func main() {
 	log.SetFlags(0)
@@ -51,21 +58,27 @@ func main() {
 			race.Plans = append(race.Plans, must(tile.ParsePlan(text)))
 		}
 	}
+	shapes := usualSizes(race.Device)
+	if *sizes != "" {
+		shapes = strings.Split(*sizes, ",")
+	}
+	var kernels []op.Spec
 	for name := range strings.SplitSeq(*ops, ",") {
 		o := op.Lookup(name)
 		if o == nil {
 			log.Fatalf("no operation is named %q", name)
 		}
 		for t := range strings.SplitSeq(*dtypes, ",") {
-			var kernels []op.Spec
-			for size := range strings.SplitSeq(*sizes, ",") {
-				kernels = append(kernels, op.Spec{Op: o, DType: must(array.ParseFloat(t)), Size: parseSize(o, size)})
+			for _, shape := range shapes {
+				kernels = append(kernels, op.Spec{Op: o, DType: must(array.ParseFloat(t)), Size: parseSize(o, shape)})
 			}
-			check(race.Run(context.Background(), kernels, func(h tune.Heat) error {
-				printRows(race.Device.Target(), h)
-				return nil
-			}))
 		}
+	}
+	for group := range slices.Chunk(kernels, kernelsAtOnce) {
+		check(race.Run(context.Background(), group, func(h tune.Heat) error {
+			printRows(race.Device.Target(), h)
+			return nil
+		}))
 	}
 }
 
