@@ -43,7 +43,7 @@ func usualSizes(d *engine.Device) (sizes []string) {
 }
 
 // kernelsAtOnce have fewer plans than a device keeps kernels.
-const kernelsAtOnce = 32
+const kernelsAtOnce = 24
 
 func main() {
 	log.SetFlags(0)
