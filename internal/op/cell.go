@@ -10,7 +10,7 @@ import (
 
 // Generator identifies the code that kernels are made of, and so the tuned plans that still hold. A test
 // computes it from a sample of kernels.
-const Generator = "2de6ae23ce57"
+const Generator = "10615124f135"
 
 // Cell is what a plan is timed for: an operation without options, at its usual size for an order.
 type Cell struct {

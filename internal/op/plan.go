@@ -33,8 +33,8 @@ const (
 	singularValuesOnly family = "svdvals"
 )
 
-// planTable is made by internal/tune/cmd/timeplans, except that the lines for NEON come from counts of
-// instructions. A line has a kind of processor, a family or an operation, an element type, and then ORDER:PLAN for rising
+// planTable comes from the tuner's timings, and for NEON from counts of instructions: see docs/performance.md.
+// A line has a kind of processor, a family or an operation, an element type, and then ORDER:PLAN for rising
 // orders. A plan serves all orders up to its own, and all rectangles with no more elements. That of MaxOrder also serves the few orders above it.
 //
 //go:embed plans.txt
@@ -78,18 +78,13 @@ func Processor(t tile.Target) string {
 	return "avx2"
 }
 
-// A kernel that stores no matrix wants fewer lanes of a GPU than its family does. storesLike names the lines for those.
-var storesLike = map[string]string{"det": "solve", "slogdet": "solve", "cholsolve": "spdsolve", "trisolve": "spdsolve"}
-
 // tableRows returns the built-in plans of the operation if it has its own and is as it was timed, and otherwise
 // those of its family. The family's do not suit a pseudo-inverse.
 func (s Spec) tableRows(t tile.Target) []planRow {
 	line := func(name string) []planRow { return planRows(fmt.Sprint(Processor(t), " ", name, " ", s.DType)) }
 	own := line(s.Op.Name)
-	if like, ok := storesLike[s.Op.Name]; ok && t.IsGPU() && own == nil {
-		own = line(like)
-	}
-	asTimed := (s.Op.SidesInput() < 0 || s.Sides == 1) && !s.Options.Has(RCond) && s.order() <= MaxOrder
+	cell, _ := s.Cell()
+	asTimed := (s.Op.SidesInput() < 0 || s.Sides == 1) && !s.Options.Has(RCond) && cell.Order <= MaxOrder
 	if s.Op == PInv || own != nil && asTimed {
 		return own
 	}

@@ -61,6 +61,7 @@ func (s Spec) side() int {
 func (s Spec) shortLanes() int {
 	const tiny, small, heavyBlockBytes = 8, 16, 12 << 10
 	side, o := s.side(), s.Op
+	largeFit := s.solves() && side > ir.SubgroupSize
 	switch {
 	case o.IsProduct() && s.Share > 3 && !o.IsCovariance(), s.Share > 8 && (side > small || o.IsProduct()):
 		return 1
@@ -71,12 +72,14 @@ func (s Spec) shortLanes() int {
 	case s.Share > 3:
 	case o.Iterative():
 		return min(max(side, ir.SubgroupSize), multiprocessorLanes)
-	case s.Share == 3 && (s.Long || o.IsCovariance() && side > small):
+	case s.Share == 3 && (s.Long || o.IsCovariance() && side > small || largeFit):
 		return 2 * ir.SubgroupSize
 	case s.Share == 3:
 	case o.Reflects():
 		if rows, cols, _ := s.generalized().block(); rows*cols*s.DType.Size() >= heavyBlockBytes {
 			return multiprocessorLanes
+		} else if largeFit {
+			return 2 * ir.SubgroupSize
 		}
 	case side > small || o.IsCovariance():
 		return multiprocessorLanes
@@ -97,13 +100,22 @@ func (s Spec) shortPlan(t tile.Target, long tile.Plan) tile.Plan {
 	if lanes := s.shortLanes(); lanes > lanesOf(long) {
 		plan = s.spread(t, long, lanes)
 	} else if s.Share == 1 {
-		plan = inSmallBlocks(plan)
+		plan = inSmallBlocks(s.uncapped(plan))
 	}
 	// The workspace only makes room for more matrices than there are.
 	if matrices := 2 * int(s.Share); plan.Resident > 0 && matrices*s.M*s.N*s.DType.Size() <= t.SharedBytes*7/8 {
 		plan.Resident = 0
 	}
 	return plan
+}
+
+// uncapped gives a grid back the registers that it had left to another block.
+func (s Spec) uncapped(p tile.Plan) tile.Plan {
+	if p.Registers > 0 && !p.Memory {
+		p = s.unparked(p)
+		p.Registers = 0
+	}
+	return p
 }
 
 // shortCandidates returns the plan for a long batch, and the wider ones around the usual choice.
