@@ -31,13 +31,24 @@ type Heat struct {
 	Faults  []error
 }
 
-// Run compiles all plans of the kernels on all cores, and then times them one at a time. So all must fit the
-// device's cache of kernels.
-func (r Race) Run(ctx context.Context, kernels []op.Spec, visit func(Heat) error) (err error) {
+// kernelsAtOnce have fewer plans than a device keeps kernels, and enough to keep many cores compiling.
+const kernelsAtOnce = 8
+
+// Run takes a few kernels at a time. It compiles their plans on all cores, and then times them one by one.
+func (r Race) Run(ctx context.Context, kernels []op.Spec, visit func(Heat) error) error {
 	r.Device, kernels = r.Device.WithThreads(1), slices.Clone(kernels)
 	for i := range kernels {
 		kernels[i].Share = r.Device.ShareOf(r.Length)
 	}
+	for group := range slices.Chunk(kernels, kernelsAtOnce) {
+		if err := r.runGroup(ctx, group, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Race) runGroup(ctx context.Context, kernels []op.Spec, visit func(Heat) error) (err error) {
 	if err := r.compile(ctx, kernels); err != nil {
 		return err
 	}

@@ -17,8 +17,6 @@ const (
 	runs = 5
 	// leastGain is how many times faster than the built-in plan another must be to win. Less may be noise.
 	leastGain = 1.03
-	// cellsAtOnce have fewer plans than a device keeps kernels, and enough to keep many cores compiling.
-	cellsAtOnce = 8
 )
 
 // Result is the outcome for one cell.
@@ -35,26 +33,24 @@ func Run(ctx context.Context, d *engine.Device, cells []op.Cell, length int, vis
 	if err := check(ctx, d, cells, length); err != nil {
 		return fmt.Errorf("tune: %w", err)
 	}
-	for group := range slices.Chunk(cells, cellsAtOnce) {
-		var kernels []op.Spec
-		for _, c := range group {
-			kernels = append(kernels, c.Spec())
+	var kernels []op.Spec
+	for _, c := range cells {
+		kernels = append(kernels, c.Spec())
+	}
+	err := Race{Device: d, Runs: runs, Length: length}.Run(ctx, kernels, func(h Heat) error {
+		if err := errors.Join(h.Faults...); err != nil {
+			return err
 		}
-		err := Race{Device: d, Runs: runs, Length: length}.Run(ctx, kernels, func(h Heat) error {
-			if err := errors.Join(h.Faults...); err != nil {
-				return err
-			}
-			r := Result{group[slices.Index(kernels, h.ForLongBatch())], h.Timings, winner(h.Timings)}
-			r.Share = h.Share
-			if err := d.SavePlan(r.Cell, r.Winner.Plan); err != nil {
-				return err
-			}
-			visit(r)
-			return nil
-		})
-		if err != nil {
-			return fmt.Errorf("tune: %w", err)
+		r := Result{cells[slices.Index(kernels, h.ForLongBatch())], h.Timings, winner(h.Timings)}
+		r.Share = h.Share
+		if err := d.SavePlan(r.Cell, r.Winner.Plan); err != nil {
+			return err
 		}
+		visit(r)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("tune: %w", err)
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -42,9 +41,6 @@ func usualSizes(d *engine.Device) (sizes []string) {
 	return sizes
 }
 
-// kernelsAtOnce have fewer plans than a device keeps kernels.
-const kernelsAtOnce = 24
-
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
@@ -74,12 +70,10 @@ func main() {
 			}
 		}
 	}
-	for group := range slices.Chunk(kernels, kernelsAtOnce) {
-		check(race.Run(context.Background(), group, func(h tune.Heat) error {
-			printRows(race.Device.Target(), h)
-			return nil
-		}))
-	}
+	check(race.Run(context.Background(), kernels, func(h tune.Heat) error {
+		printRows(race.Device.Target(), h)
+		return nil
+	}))
 }
 
 // parseSize parses an order, or rows and columns such as 64x8. The columns of a product are its inner length.
