@@ -1,6 +1,7 @@
 package op
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -58,7 +59,7 @@ func (s Spec) side() int {
 
 // shortLanes returns how many lanes a matrix should have at least. That is a lane to a row of a tiny matrix, and else a
 // subgroup. Barriers make more pay only for a larger matrix that has a multiprocessor nearly to itself.
-func (s Spec) shortLanes() int {
+func (s Spec) shortLanes(long tile.Plan) int {
 	const tiny, small, heavyBlockBytes = 8, 16, 12 << 10
 	side, o := s.side(), s.Op
 	largeFit := s.solves() && side > ir.SubgroupSize
@@ -72,12 +73,14 @@ func (s Spec) shortLanes() int {
 	case s.Share > 3:
 	case o.Iterative():
 		return min(max(side, ir.SubgroupSize), multiprocessorLanes)
-	case s.Share == 3 && (s.Long || o.IsCovariance() && side > small || largeFit):
+	case s.Share == 3 && largeFit:
+		return cmp.Or(s.oneRunLanes(long, multiprocessorLanes), 2*ir.SubgroupSize)
+	case s.Share == 3 && (s.Long || o.IsCovariance() && side > small):
 		return 2 * ir.SubgroupSize
 	case s.Share == 3:
 	case o.Reflects():
 		if rows, cols, _ := s.generalized().block(); rows*cols*s.DType.Size() >= heavyBlockBytes {
-			return multiprocessorLanes
+			return max(s.oneRunLanes(long, mostLanes), multiprocessorLanes)
 		} else if largeFit {
 			return 2 * ir.SubgroupSize
 		}
@@ -85,6 +88,21 @@ func (s Spec) shortLanes() int {
 		return multiprocessorLanes
 	}
 	return ir.SubgroupSize
+}
+
+// oneRunLanes returns the fewest lanes, from a subgroup up to most, whose plan holds all the rows of a fit at once, or 0.
+// Each further run of rows repeats every step, and a short batch has little else to do meanwhile.
+func (s Spec) oneRunLanes(long tile.Plan, most int) int {
+	for lanes := max(lanesOf(long), ir.SubgroupSize); lanes <= most; lanes *= 2 {
+		plan := long
+		if lanes > lanesOf(long) {
+			plan = s.spreadBlock(long, lanes)
+		}
+		if plan.Height == s.generalized().M {
+			return lanes
+		}
+	}
+	return 0
 }
 
 // shortPlan adapts the plan for a long batch.
@@ -97,7 +115,7 @@ func (s Spec) shortPlan(t tile.Target, long tile.Plan) tile.Plan {
 		return long
 	}
 	plan := long
-	if lanes := s.shortLanes(); lanes > lanesOf(long) {
+	if lanes := s.shortLanes(long); lanes > lanesOf(long) {
 		plan = s.spread(t, long, lanes)
 	} else if s.Share == 1 {
 		plan = inSmallBlocks(s.uncapped(plan))
@@ -121,7 +139,7 @@ func (s Spec) uncapped(p tile.Plan) tile.Plan {
 // shortCandidates returns the plan for a long batch, and the wider ones around the usual choice.
 func (s Spec) shortCandidates(t tile.Target) []tile.Plan {
 	long := s.ForLongBatch().Plan(t)
-	plans, usual := []tile.Plan{long}, max(s.shortLanes(), lanesOf(long))
+	plans, usual := []tile.Plan{long}, max(s.shortLanes(long), lanesOf(long))
 	for lanes := max(2*lanesOf(long), usual/4); lanes <= min(4*usual, mostLanes, s.side()*s.side()); lanes *= 2 {
 		plans = append(plans, s.spread(t, long, lanes))
 	}

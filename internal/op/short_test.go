@@ -54,3 +54,16 @@ func TestShortPlansAgree(t *testing.T) {
 		})
 	}
 }
+
+func TestShortFitsTakeTheirRowsAtOnce(t *testing.T) {
+	for _, dtype := range array.Floats {
+		for _, n := range []int{23, 29, 36} {
+			for _, length := range []int{100, 300} {
+				spec := op.Spec{Op: op.LstSq, DType: dtype, Size: op.LstSq.UsualSize(n), Share: op.ShareOf(length, 132)}
+				if plan := spec.Plan(gpu); plan.Height != spec.M {
+					t.Errorf("%d fits of %dx%d in %v take their rows in runs: %v", length, spec.M, n, dtype, plan)
+				}
+			}
+		}
+	}
+}
