@@ -47,6 +47,7 @@ type machine struct {
 func readMachines(root string) ([]machine, error) {
 	machines := []machine{
 		{name: "h100", title: "H100", headline: true},
+		{name: "h200", title: "H200"},
 		{name: "epyc", title: "one AVX2 core", headline: true},
 		{name: "xeon", title: "one Xeon core"},
 		{name: "zen5", title: "one Zen 5 core"},
