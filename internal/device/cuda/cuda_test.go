@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -128,6 +129,26 @@ func TestBinding(t *testing.T) {
 	if err := errors.Join(g.Unload(k), g.DestroyEvent(e), g.DestroyStream(s), g.Free(addr), g.FreePinned(pinned)); err != nil {
 		t.Error(err)
 	}
+}
+
+// The fake refuses to compile on a second thread.
+func TestOneThreadCompiles(t *testing.T) {
+	g := must(must(load(fakeDriver(t))).open(0))
+	const callers = 8
+	var compiled, ended sync.WaitGroup
+	compiled.Add(callers)
+	for range callers {
+		ended.Go(func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			if k, err := g.Compile(program()); err != nil || k.Registers != 40 {
+				t.Errorf("got %+v, and error %v", k, err)
+			}
+			compiled.Done()
+			compiled.Wait() // so that no two callers have the same thread
+		})
+	}
+	ended.Wait()
 }
 
 func TestLargeSharedMemory(t *testing.T) {

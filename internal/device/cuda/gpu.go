@@ -7,7 +7,6 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/manymat/manymat/internal/backend/ptx"
 	"github.com/manymat/manymat/internal/ir"
 )
 
@@ -16,6 +15,7 @@ type gpu struct {
 	*library
 	context    uintptr
 	properties Properties
+	compiler   thread
 }
 
 func (g *gpu) Properties() Properties { return g.properties }
@@ -123,59 +123,6 @@ func (g *gpu) Locate(addr uint64) (Allocation, bool) {
 	code := f.try(cuPointerGetAttributes, uintptr(len(f.attributes)), address(&f.attributes), address(&f.answerTo), uintptr(addr))
 	kind, ordinal, start, size := f.answers[0], f.answers[1], f.answers[2], f.answers[3]
 	return Allocation{int(ordinal), start, start + size}, code == 0 && kind == memoryTypeDevice
-}
-
-func (g *gpu) Compile(p *ir.Program) (*Kernel, error) {
-	if err := g.properties.Check(p); err != nil {
-		return nil, err
-	}
-	source, err := ptx.Generate(p, g.properties.SM)
-	if err != nil {
-		return nil, err
-	}
-	if source, err = assemble(source, g.properties.SM); err != nil {
-		return nil, err
-	}
-	image, entry, log := cString(source), cString(ptx.Entry), newText(16<<10)
-	defer runtime.KeepAlive(image)
-	defer runtime.KeepAlive(entry)
-	defer runtime.KeepAlive(log)
-	defer g.besideCapture()()
-
-	f := g.frame()
-	defer f.release()
-	f.jitOptions = [...]int32{jitErrorLogBuffer, jitErrorLogBufferSize}
-	f.jitValues = [...]uintptr{address(&log[0]), uintptr(len(log))}
-	err = g.do(f, cuModuleLoadDataEx, address(&f.handle), address(&image[0]),
-		uintptr(len(f.jitOptions)), address(&f.jitOptions), address(&f.jitValues))
-	if text := goString(log); err != nil && text != "" {
-		return nil, fmt.Errorf("%w: %s", err, text)
-	} else if err != nil {
-		return nil, err
-	}
-	k := &Kernel{Module: f.handle, Lanes: p.Lanes, Items: p.Items, dynamicSharedBytes: ptx.DynamicSharedBytes(p)}
-	if err = g.do(f, cuModuleGetFunction, address(&f.handle), k.Module, address(&entry[0])); err == nil {
-		k.Function = f.handle
-		err = g.do(f, cuFuncGetAttribute, address(&f.number), funcNumRegs, k.Function)
-		k.Registers = int(f.number)
-	}
-	if err == nil {
-		err = g.do(f, cuFuncGetAttribute, address(&f.number), funcLocalSizeBytes, k.Function)
-		k.LocalBytes = int(f.number)
-	}
-	if err == nil && k.dynamicSharedBytes > 0 {
-		err = g.do(f, cuFuncSetAttribute, k.Function, funcMaxDynamicSharedBytes, uintptr(k.dynamicSharedBytes))
-	}
-	if err != nil {
-		_ = g.Unload(k) // The first error says more.
-		return nil, err
-	}
-	return k, nil
-}
-
-func (g *gpu) Unload(k *Kernel) error {
-	defer g.besideCapture()()
-	return g.command(cuModuleUnload, k.Module)
 }
 
 func (g *gpu) NewStream() (Stream, error) {

@@ -146,7 +146,7 @@ func (l *library) open(ordinal int) (Driver, error) {
 	if err := f.call(cuDevicePrimaryCtxRetain, address(&f.handle), device); err != nil {
 		return nil, fmt.Errorf("cannot create a context on %s: %w", p.Name, err)
 	}
-	return &gpu{library: l, context: f.handle, properties: p}, nil
+	return &gpu{library: l, context: f.handle, properties: p, compiler: newThread()}, nil
 }
 
 // newText returns zeros on the heap, where the driver can reach them by an address that is only an

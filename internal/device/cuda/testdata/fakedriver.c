@@ -23,6 +23,7 @@ enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, INVALID_PTX 
 static __thread void *current;
 static __thread int capture_mode;
 static unsigned declares_dynamic, dynamic_bytes; // of the last module
+static void *compiler; // a variable of the thread that loaded the first module
 
 int cuInit(unsigned flags) { NEED(flags == 0); return INIT_RESULT; }
 int cuDriverGetVersion(int *version) { *version = 12040; return 0; }
@@ -69,6 +70,8 @@ int cuMemsetD8Async(void *p, unsigned char x, size_t bytes, void *s) { IN_CONTEX
 int cuModuleLoadDataEx(void **module, const char *image, unsigned count, int *options, void **values) {
 	IN_CONTEXT;
 	NEED(capture_mode == 2 && count == 2 && options[0] == 5 && options[1] == 6 && strstr(image, ".target sm_"));
+	if (!compiler) compiler = &current;
+	NEED(compiler == &current);
 #ifdef JIT_LOG
 	snprintf(values[0], (size_t)values[1], JIT_LOG);
 	return INVALID_PTX;
