@@ -17,8 +17,8 @@ import (
 	"github.com/manymat/manymat/internal/tile"
 )
 
-// cacheSize is the number of kernels that a GPU, or a CPU back end, keeps.
-const cacheSize = 512
+// CacheSize is the number of kernels that a GPU, or a CPU back end, keeps.
+const CacheSize = 512
 
 // KernelInfo describes a compiled kernel.
 type KernelInfo struct {

@@ -71,7 +71,7 @@ var cpuModel = sync.OnceValue(cpu.Model)
 // NewCPU returns a CPU device that uses the given back end, which must be among cpu.Available, and at
 // most that many threads for a call; 0 is all. Devices with the same back end share their kernels.
 func NewCPU(backend cpu.Backend, threads int) *Device {
-	kernels, _ := cpuKernels.LoadOrStore(backend, newCache(cacheSize))
+	kernels, _ := cpuKernels.LoadOrStore(backend, newCache(CacheSize))
 	d := &Device{name: "cpu", threads: max(threads, 0), kernels: kernels.(*cache), backend: backend}
 	d.plans = tuned.Store{Model: cpuModel() + ", " + backend.String(), Target: d.Target()}
 	return d
@@ -81,7 +81,7 @@ func NewCPU(backend cpu.Backend, threads int) *Device {
 func NewGPU(driver cuda.Driver) *Device {
 	g := &gpu{driver: driver, Properties: driver.Properties(), copiers: map[int]*kernel{}, streams: map[*Stream]bool{}}
 	g.name = gpuName(g.Ordinal)
-	d := &Device{name: g.name, kernels: newCache(cacheSize), gpu: g}
+	d := &Device{name: g.name, kernels: newCache(CacheSize), gpu: g}
 	d.plans = tuned.Store{Model: fmt.Sprintf("%s, sm_%d", g.Name, g.SM), Target: d.Target()}
 	return d
 }

@@ -18,17 +18,13 @@ import (
 
 var (
 	gpu        = flag.Int("gpu", -1, "the `number` of the GPU to run on, in place of the CPU")
-	length     = flag.Duration("for", 10*time.Minute, "how long to run")
+	length     = flag.Duration("for", 10*time.Minute, "how long to run, or longer if a GPU's cache of kernels is still filling halfway")
 	goroutines = flag.Int("goroutines", 64, "how many callers there are")
 	order      = flag.Int("order", 160, "the largest order")
 	seed       = flag.Uint64("seed", 1, "the seed of the calls")
 )
 
-const (
-	// The first half of the rounds fills caches and pools. The rest may take growth times as much memory.
-	rounds, growth = 10, 1.2
-	longestWait    = 5 * time.Millisecond
-)
+const longestWait = 5 * time.Millisecond
 
 func main() {
 	log.SetFlags(0)
@@ -52,18 +48,14 @@ func run() error {
 	s := soak{device: device, order: *order, seed: *seed}
 	kernels := new(stopwatch)
 	cpu.Watch = kernels.watch
-	var early, late usage
-	for round := range rounds {
+	err = steady(func() (usage, error) {
 		if err := s.round(context.Background(), *goroutines, *length/rounds); err != nil {
-			return err
+			return usage{}, err
 		}
-		late = measure(driver)
-		fmt.Printf("%d calls checked, %d cancelled; %v\n", s.checked.Load(), s.cancelled.Load(), late)
-		if round < rounds/2 {
-			early = early.max(late)
-		}
-	}
-	err = late.within(growth, early)
+		u := measure(driver)
+		fmt.Printf("%d calls checked, %d cancelled; %v\n", s.checked.Load(), s.cancelled.Load(), u)
+		return u, nil
+	})
 	longest, long, all := collectorWaits(longestWait)
 	fmt.Printf("the collector stopped the world %d times, and waited at most %v; %d waits were longer than %v\n", all, longest, long, longestWait)
 	fmt.Printf("a sample of kernels ran for at most %v of a thread's time between chances to pause\n", kernels.longest)

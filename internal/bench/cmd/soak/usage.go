@@ -55,6 +55,8 @@ type usage [len(resources)]float64
 
 var resources = [...]string{"MiB resident", "goroutines", "MiB on the GPU", "kernels on the GPU"}
 
+func (u usage) kernels() float64 { return u[len(u)-1] }
+
 func measure(driver *metered) usage {
 	const cleanups, mebibyte = 3, 1 << 20
 	for range cleanups { // Pools and cleanups each take a cycle.
